@@ -1,0 +1,3 @@
+from proflens.cli.main import main
+
+main()

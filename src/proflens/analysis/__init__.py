@@ -1,0 +1,1 @@
+"""Analyses: a profile and a query in, a plain result value out."""

@@ -1,0 +1,152 @@
+"""What each filter means."""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from proflens.analysis import moments
+from proflens.analysis.matching import (
+    match_category,
+    match_labels,
+    match_locations,
+    match_stacks,
+    match_texts,
+)
+from proflens.analysis.moments import lives_of, period_of, starts_of, time_of
+from proflens.model.amounts import Moment, Range
+from proflens.model.arrays import Indices, Integers, Mask
+from proflens.model.errors import QueryError
+from proflens.model.filters import SPECS, Filter, flag_of
+from proflens.model.patterns import Pattern, Sequence
+from proflens.model.profile import ProfileData
+from proflens.model.query import Query
+from proflens.model.tables import NEVER, LabelSets
+
+HIDING = ("hide", "mine", "own")
+
+
+def hidden_locations(profile: ProfileData, query: Query) -> Mask | None:
+    locations = profile.locations
+    hidden = np.zeros(len(locations), np.bool_)
+    for patterns in query.values_of("hide"):
+        hidden |= match_locations(locations, patterns)
+    if own := [pattern for patterns in query.values_of("own") for pattern in patterns]:
+        hidden |= ~match_locations(locations, own)
+    elif query.values_of("mine"):
+        hidden |= locations.is_library
+    hidden[0] = False
+    return hidden if hidden.any() else None
+
+
+def passing_events(profile: ProfileData, chosen: Filter, innermost: Callable[[], Indices]) -> Mask:
+    """`innermost` gives each event's last visible location."""
+    usable = usable_filters(profile)
+    if chosen.name not in usable:
+        raise QueryError(
+            f"{flag_of(chosen.name)} makes no sense for this file; its filters are "
+            + ", ".join(map(flag_of, usable))
+        )
+    if chosen.name == "where":
+        return match_locations(profile.locations, chosen.value).take(innermost())
+    return _TESTS[chosen.name](profile, chosen.value)
+
+
+def usable_filters(profile: ProfileData) -> list[str]:
+    events = profile.events
+    has_column = {
+        "thread": "thread" in events.categories,
+        "label ignore_label": events.labels is not None,
+        "from_ until": events.start is not None,
+        "allocated collected live_at live_throughout live_during lifetime": (
+            events.end_order is not None
+        ),
+        "size": "size" in events.quantities,
+        "heap": "heap" in events.categories,
+        "promoted": "promoted" in events.quantities,
+    }
+    unusable = {name for names, has in has_column.items() if not has for name in names.split()}
+    return [name for name in SPECS if name not in unusable]
+
+
+def _each_stack(profile: ProfileData, sequences: tuple[Sequence, ...]) -> Mask:
+    return reduce(np.logical_and, (match_stacks(profile, s) for s in sequences))
+
+
+def _no_stack(profile: ProfileData, sequences: tuple[Sequence, ...]) -> Mask:
+    return reduce(np.logical_and, (~match_stacks(profile, s) for s in sequences))
+
+
+def _anywhere(patterns: tuple[Pattern, ...]) -> tuple[Sequence, ...]:
+    return tuple(map(Sequence.anywhere, patterns))
+
+
+def _labelled(profile: ProfileData, sequences: tuple[Sequence, ...]) -> list[Mask]:
+    labels = profile.events.labels
+    assert isinstance(labels, LabelSets)
+    return [match_labels(labels, sequence) for sequence in sequences]
+
+
+def _process(profile: ProfileData, patterns: tuple[Pattern, ...]) -> Mask:
+    labels = [source.label for source in profile.sources]
+    return match_texts(labels, patterns)[profile.events.source]
+
+
+def _live_throughout(profile: ProfileData, bounds: Range[Moment]) -> Mask:
+    lives, period = lives_of(profile), period_of(profile, bounds)
+    return (lives.start <= period.start) & (lives.end >= period.stop)
+
+
+def _live_during(profile: ProfileData, bounds: Range[Moment]) -> Mask:
+    lives, period = lives_of(profile), period_of(profile, bounds)
+    return (lives.start < period.stop) & (lives.end > period.start)
+
+
+def _lifetimes(profile: ProfileData) -> Integers:
+    """A block that was never collected counts as living to the end."""
+    lives = lives_of(profile)
+    lifetimes: Integers = np.minimum(lives.end, profile.duration or 0)
+    lifetimes -= lives.start
+    return lifetimes
+
+
+def _promoted(profile: ProfileData, wanted: bool) -> Mask:
+    is_promoted: Mask = profile.events.quantities["promoted"] != NEVER
+    return is_promoted if wanted else ~is_promoted
+
+
+def _heap(profile: ProfileData, lists: tuple[tuple[str, ...], ...]) -> Mask:
+    heap = profile.events.categories["heap"]
+    known = [*heap.names, *(["promoted"] if "promoted" in profile.events.quantities else [])]
+    passes = np.zeros(len(heap.codes), np.bool_)
+    for name in {name for names in lists for name in names}:
+        if name not in known:
+            raise QueryError(f"--heap: this file has no heap {name!r}; use {', '.join(known)}")
+        passes |= (
+            _promoted(profile, True) if name == "promoted" else heap.codes == known.index(name)
+        )
+    return passes
+
+
+_TESTS: dict[str, Callable[[ProfileData, Any], Mask]] = {
+    "focus": lambda p, patterns: _each_stack(p, _anywhere(patterns)),
+    "ignore": lambda p, patterns: _no_stack(p, _anywhere(patterns)),
+    "stack": _each_stack,
+    "ignore_stack": _no_stack,
+    "thread": lambda p, patterns: match_category(p.events.categories["thread"], patterns),
+    "process": _process,
+    "label": lambda p, sequences: reduce(np.logical_and, _labelled(p, sequences)),
+    "ignore_label": lambda p, sequences: ~reduce(np.logical_or, _labelled(p, sequences)),
+    "from_": lambda p, moment: starts_of(p) >= time_of(p, moment),
+    "until": lambda p, moment: starts_of(p) < time_of(p, moment),
+    "allocated": lambda p, bounds: period_of(p, bounds).holds(starts_of(p)),
+    "collected": lambda p, bounds: period_of(p, bounds).holds(lives_of(p).end),
+    "live_at": moments.live_at,
+    "live_throughout": _live_throughout,
+    "live_during": _live_during,
+    "size": lambda p, bounds: period_of(p, bounds).holds(p.events.quantities["size"]),
+    "lifetime": lambda p, bounds: period_of(p, bounds).holds(_lifetimes(p)),
+    "heap": _heap,
+    "promoted": _promoted,
+}

@@ -1,0 +1,183 @@
+"""Judges, for many sites at once, whether their live memory keeps growing.
+
+Weights are counts of samples, so the variance of a sum is about the sum itself.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from proflens.analysis.active_time import RUN
+from proflens.analysis.sums_kernel import sum_by, sum_live
+from proflens.model.arrays import Floats, Indices, Integers, Mask
+from proflens.model.tables import NEVER
+
+ENOUGH_SAMPLES = 40
+"""A steady leak with this many samples is nearly always found."""
+VISIBLE_SAMPLES = 15
+"""One with this many is nearly always at least suspected."""
+FEWEST_SAMPLES = 4
+"""Fewer than this cannot even raise a suspicion."""
+
+_EIGHTHS = 8
+_PROBES_PER_EIGHTH = 16
+# Irregular, so that no sawtooth keeps step with them. The last one is the end of the run.
+_JITTER = np.arange(1, _EIGHTHS * _PROBES_PER_EIGHTH + 1) ** 2 * 0.6180339887 % 1
+PROBES = np.append((np.arange(len(_JITTER)) + _JITTER) / len(_JITTER) * RUN, RUN).astype(np.int64)
+"""The instants at which live memory is measured. Blocks that miss them all do not matter."""
+
+# Blocks younger than one of these may be garbage, or in a buffer or a cache that turns over.
+_SHORTEST_AGE = RUN // 16
+_AGES = (_SHORTEST_AGE, RUN // 4, RUN // 2)
+_SIGMAS = 3
+
+
+class Blocks(NamedTuple):
+    """In order of birth, on the active clock. Blocks from before the run are born at -1."""
+
+    born: Integers
+    died: Integers
+    weight: Integers
+    size: Integers
+    site: Indices
+    sites: int
+
+    def only(self, keep: Mask) -> "Blocks":
+        born, died, weight, size, site, sites = self
+        return Blocks(born[keep], died[keep], weight[keep], size[keep], site[keep], sites)
+
+    def live_at(self, marks: Integers, age: int = 0) -> Integers:
+        """For each mark and site, the weight that is live and at least `age` old."""
+        return sum_live(self.born + age, self.died, marks, self.site, self.weight, self.sites)
+
+
+class Verdicts(NamedTuple):
+    """For each site."""
+
+    grows: Mask
+    may_grow: Mask
+    """It looks like a leak, but with too few samples to be sure."""
+    gain: Floats
+    """The weight gained over the run, without garbage and short-lived caches where they show."""
+
+
+def judge_survivors(blocks: Blocks) -> Verdicts:
+    """Finds the sites whose old blocks pile up."""
+    grows, may_grow = np.zeros((2, blocks.sites), np.bool_)
+    gain = np.diff(blocks.live_at(np.array([-1, RUN])), axis=0)[0].astype(np.float64)
+    recent = _recent_survivors(blocks)
+    for age in _AGES:
+        flow = _Flow.of(blocks, age)
+        found = flow.stays() & flow.is_clear() & flow.keeps_pace(recent, slack=0) & ~grows
+        may_grow |= flow.stays() & flow.is_spread() & flow.keeps_pace(recent, slack=1)
+        grows |= found
+        old, young = flow.gained.sum(axis=0), flow.pace() * age
+        is_inflated = found & (gain - old > 1.5 * young + _SIGMAS * np.sqrt(np.abs(young)))
+        gain[is_inflated] = (old + young)[is_inflated]
+    return Verdicts(grows & (gain > 0), may_grow & ~grows & (gain > 0), gain)
+
+
+def judge(blocks: Blocks) -> Verdicts:
+    """Also finds the sites that grow by replacing their blocks with more or larger ones."""
+    grows, may_grow, gain = judge_survivors(blocks)
+    # Unswept garbage grows along with the heap, so a rising floor is blamed only as a last resort.
+    if not grows.any():
+        grows = _floor_rises(blocks)
+    grows = (grows | _one_block_regrows(blocks)) & (gain > 0)
+    return Verdicts(grows, may_grow & ~grows, gain)
+
+
+class _Flow(NamedTuple):
+    """The weight that reaches `age` in each quarter of the run after that, and the net gain."""
+
+    age: int
+    arrived: Integers
+    gained: Integers
+
+    @classmethod
+    def of(cls, blocks: Blocks, age: int) -> "_Flow":
+        quarters = np.linspace(age, RUN, 5).astype(np.int64)
+        old = blocks.only(blocks.died > blocks.born + age)
+        immortal = old._replace(died=np.full_like(old.died, NEVER))
+        return cls(age, *(np.diff(b.live_at(quarters, age), axis=0) for b in (immortal, old)))
+
+    def pace(self) -> Floats:
+        pace: Floats = self.gained[2:].sum(axis=0) / ((RUN - self.age) / 2)
+        return pace
+
+    def stays(self) -> Mask:
+        """A cache that evicts, or a buffer that is emptied, loses about as much as it gains."""
+        left = self.arrived - self.gained
+        stays: Mask = 4 * left.sum(axis=0) <= self.arrived.sum(axis=0)
+        stays &= 2 * left[3] <= self.arrived[3]
+        if self.age > _SHORTEST_AGE:
+            # Otherwise one long cycle of the collector would pass for a leak that started late.
+            stays &= 8 * (self.gained[0] + 1) > self.gained[2:].sum(axis=0)
+        return stays
+
+    def is_clear(self) -> Mask:
+        noise = np.sqrt((2 * self.arrived - self.gained)[2:].sum(axis=0))
+        is_clear: Mask = self.gained[2:].sum(axis=0) > _SIGMAS * noise
+        return is_clear & (self.gained[2:] > 0).all(axis=0)
+
+    def is_spread(self) -> Mask:
+        is_spread: Mask = (self.gained > 0).sum(axis=0) >= 3
+        return is_spread & (self.gained.sum(axis=0) >= FEWEST_SAMPLES)
+
+    def keeps_pace(self, recent: Integers, slack: float) -> Mask:
+        """False for a cache whose filling stops or tails off. `slack` is in standard errors."""
+        arrived, gained = self.arrived, self.gained
+        is_steady = 3 * (gained[3] + slack * np.sqrt(arrived[3] + 1)) >= gained[1]
+        # A cache at the same site may have inflated the first half.
+        has_settled = gained[3] - 0.6 * gained[2] > np.sqrt(arrived[3] + arrived[2])
+        expected = self.pace() * (RUN - _SHORTEST_AGE) / 4
+        still_arrives = 3 * (recent + slack * np.sqrt(recent + 1)) >= expected
+        keeps_pace: Mask = (is_steady | has_settled) & still_arrives.all(axis=0)
+        return keeps_pace
+
+
+def _recent_survivors(blocks: Blocks) -> Integers:
+    """The weight never collected, born in each of the last two quarters before the very end."""
+    quarters = np.linspace(_SHORTEST_AGE, RUN, 5).astype(np.int64)[2:]
+    return np.diff(blocks.only(blocks.died > RUN).live_at(quarters, _SHORTEST_AGE), axis=0)
+
+
+def _floors(blocks: Blocks) -> tuple[Integers, Integers]:
+    """The least live weight in each eighth of the run, and the live weight at its end."""
+    live = blocks.live_at(PROBES)
+    return live[:-1].reshape(_EIGHTHS, _PROBES_PER_EIGHTH, -1).min(axis=1), live[-1]
+
+
+def _floor_rises(blocks: Blocks) -> Mask:
+    """For memory that grows although its blocks are replaced, like a list that is copied."""
+    floors, final = _floors(blocks)
+    floors = floors[1::2]
+    rises = np.diff(floors, axis=0)
+    rises_clearly = (rises > _SIGMAS * np.sqrt(floors[1:] + floors[:-1])).all(axis=0)
+    gain = floors[-1] - floors[0]
+    is_main_cause = 2 * gain >= np.maximum(gain, 0).sum()
+    is_kept = final >= floors[-1] - _SIGMAS * np.sqrt(floors[-1])
+    grows: Mask = rises_clearly & (2 * rises[-1] >= rises[0]) & is_main_cause & is_kept
+    return grows
+
+
+def _one_block_regrows(blocks: Blocks) -> Mask:
+    """For a buffer that doubles: each doubling of the run's age brings a much larger block."""
+    octave = np.searchsorted([RUN // 16, RUN // 8, RUN // 4, RUN // 2], blocks.born)
+    biggest = np.zeros((5, blocks.sites), np.int64)
+    np.maximum.at(biggest, (octave, blocks.site), blocks.size)
+    # The steps drift against the octaves, so one octave may have none.
+    so_far = np.maximum.accumulate(biggest, axis=0)
+    keeps_doubling = (
+        (biggest[4] > 1.4 * so_far[3]) & (so_far[3] > 2.8 * so_far[1]) & (so_far[1] > 0)
+    )
+    is_last_step = (blocks.died > RUN) & (blocks.size * 1.4 > biggest[4, blocks.site])
+    last_step = np.zeros(blocks.sites, np.int64)
+    np.maximum.at(last_step, blocks.site[is_last_step], blocks.weight[is_last_step])
+    floors, _ = _floors(blocks)
+    survivors = sum_by(blocks.site, blocks.weight * (blocks.died > RUN), blocks.sites)
+    never_falls = (floors[2] > 0) & (2 * floors[3:] >= np.maximum.accumulate(floors)[2:-1]).all(
+        axis=0
+    )
+    grows: Mask = keeps_doubling & never_falls & (last_step >= ENOUGH_SAMPLES)
+    return grows & (2 * last_step >= survivors)

@@ -1,0 +1,100 @@
+"""Charges long-lived blocks to the user's own code, and has each site judged."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from proflens.analysis import growth
+from proflens.analysis.active_time import RUN, ActiveTime
+from proflens.analysis.grouping import Grouping
+from proflens.analysis.growth import FEWEST_SAMPLES, Blocks
+from proflens.analysis.moments import Period, in_one_scale, lives_of
+from proflens.analysis.selection import Selection
+from proflens.analysis.sums_kernel import sum_by
+from proflens.model.arrays import Floats, Indices, Integers, Mask
+from proflens.model.profile import Noise
+
+
+class Sites(NamedTuple):
+    """A verdict for each group, and after them one for all the groups too small to judge alone."""
+
+    grows: Mask
+    may_grow: Mask
+    growth: Floats
+    samples: Floats
+    survivors: Blocks
+    """By group, weighed in one scale."""
+    stack_of_survivor: Indices
+
+    def heaviest_stack(self, group: int) -> int:
+        is_own = self.survivors.site == group
+        nodes, index = np.unique(self.stack_of_survivor[is_own], return_inverse=True)
+        return int(nodes[np.bincount(index, self.survivors.weight[is_own]).argmax()])
+
+
+def judge_sites(selection: Selection, grouping: Grouping, window: Period) -> Sites:
+    profile = selection.profile
+    lives = lives_of(profile)
+    clock = ActiveTime(lives.start[slice(*np.searchsorted(lives.start, window))], window)
+    rows = _probed_rows(selection, np.append(window.start - 1, clock.real(growth.PROBES)))
+    stack = profile.events.stack[rows]
+    location = _own_location(selection, stack)
+    weight = selection.weights[rows]
+    blocks = Blocks(
+        born=clock.of(lives.start[rows]),
+        died=clock.of(lives.end[rows]),
+        # Where weights are not counts of samples, each block is one piece of evidence.
+        weight=np.sign(weight) if selection.metric.noise == Noise.UNKNOWN else weight,
+        size=profile.events.quantities.get("size", selection.weights)[rows],
+        site=grouping.codes[location if grouping.of_locations else rows],
+        sites=grouping.size + 1,
+    )
+    survives = blocks.died > RUN
+    surviving = sum_by(blocks.site, blocks.weight * survives, blocks.sites)
+    is_small = (surviving > 0) & (surviving < FEWEST_SAMPLES)
+    blocks.site[is_small[blocks.site]] = grouping.size
+    grows, may_grow, gain = _judge_some(blocks, thoroughly=True)
+    may_grow[grouping.size] = False
+    if grouping.of_locations:
+        # A cache can mask a leak in the same function, but seldom one on the same line.
+        is_open = ~grows[blocks.site] & (blocks.site < grouping.size)
+        by_line = blocks._replace(site=location, sites=len(profile.locations)).only(is_open)
+        lines = _judge_some(by_line, thoroughly=False)
+        line_gain = np.bincount(grouping.codes, lines.gain * lines.grows, blocks.sites)
+        grows, gain = grows | (line_gain > 0), np.where(line_gain > 0, line_gain, gain)
+    comparable, scale = in_one_scale(profile, selection.weights)
+    counted = blocks.only(survives)
+    survivors = counted._replace(weight=comparable[rows[survives]])
+    amount, count = (sum_by(b.site, b.weight, b.sites) for b in (survivors, counted))
+    growth_of_site = gain * (amount / np.maximum(count, 1)) * scale
+    return Sites(grows, may_grow & ~grows, growth_of_site, gain, survivors, stack[survives])
+
+
+def _probed_rows(selection: Selection, probes: Integers) -> Integers:
+    """The selected blocks that are live at one of these times."""
+    lives = lives_of(selection.profile)
+    stops = np.searchsorted(lives.start, probes, side="right")
+    next_probe = np.repeat(probes, np.diff(stops, prepend=0))
+    rows = np.flatnonzero(lives.end[: stops[-1]] > next_probe)
+    return rows[selection.weights[rows] != 0]
+
+
+def _own_location(selection: Selection, stack: Indices) -> Indices:
+    """The innermost of the user's own locations, or of any if the stack has none."""
+    own = Selection(selection.profile, selection.query.where({"mine": True}))
+    location = own.innermost_of_node[stack]
+    return np.where(location != 0, location, selection.innermost_of_node[stack])
+
+
+def _judge_some(blocks: Blocks, thoroughly: bool) -> growth.Verdicts:
+    """Judges only the sites with enough surviving weight, which are few among all."""
+    surviving = sum_by(blocks.site, blocks.weight * (blocks.died > RUN), blocks.sites)
+    is_judged = surviving >= FEWEST_SAMPLES
+    judged = blocks.only(is_judged[blocks.site])
+    numbers = (np.cumsum(is_judged) - 1).astype(np.int32)
+    judged = judged._replace(site=numbers[judged.site], sites=int(is_judged.sum()))
+    verdicts = growth.judge(judged) if thoroughly else growth.judge_survivors(judged)
+    of_all = growth.Verdicts(*(np.zeros(blocks.sites, column.dtype) for column in verdicts))
+    for whole, part in zip(of_all, verdicts, strict=True):
+        whole[is_judged] = part
+    return of_all

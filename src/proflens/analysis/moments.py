@@ -1,0 +1,113 @@
+"""Instants and periods of a profile, and the weight that is live in them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from proflens.analysis.sums_kernel import sum_by
+from proflens.model.amounts import Moment, Range, Share
+from proflens.model.arrays import Indices, Integers, Mask
+from proflens.model.errors import QueryError
+from proflens.model.profile import ProfileData
+from proflens.model.query import Query
+from proflens.model.tables import NEVER
+
+
+class Lives(NamedTuple):
+    start: Integers
+    end: Integers
+    end_order: Indices
+
+
+class Period(NamedTuple):
+    """Half-open, in nanoseconds."""
+
+    start: int
+    stop: int
+
+    def holds(self, values: Integers) -> Mask:
+        return (self.start <= values) & (values < self.stop)
+
+
+def starts_of(profile: ProfileData) -> Integers:
+    if profile.events.start is None:
+        raise QueryError("this profile has no times")
+    return profile.events.start
+
+
+def lives_of(profile: ProfileData) -> Lives:
+    events = profile.events
+    if events.end is None or events.end_order is None:
+        raise QueryError("this profile does not say how long memory lived")
+    return Lives(starts_of(profile), events.end, events.end_order)
+
+
+def in_one_scale(profile: ProfileData, weights: Integers) -> tuple[Integers, float]:
+    """Weights that can be compared across sources, and their scale."""
+    scales = [source.scale for source in profile.sources]
+    if len(set(scales)) == 1:
+        return weights, scales[0]
+    return np.rint(weights * np.array(scales)[profile.events.source]).astype(np.int64), 1
+
+
+def live_after_each(lives: Lives, weights: Integers) -> Integers:
+    """The live weight just after each event starts."""
+    change = sum_by(lives.end_order, weights, len(weights) + 2)[: len(weights)]
+    np.subtract(weights, change, out=change)
+    return np.cumsum(change, out=change)
+
+
+def peak_row(profile: ProfileData) -> int | None:
+    """The event that first takes the whole profile to its highest live total."""
+    if "peak row" not in profile.cache:
+        weights, _ = in_one_scale(profile, profile.events.weights[profile.metrics[0].weight])
+        live = live_after_each(lives_of(profile), weights)
+        profile.cache["peak row"] = int(live.argmax()) if len(live) else None
+    row: int | None = profile.cache["peak row"]
+    return row
+
+
+def time_of(profile: ProfileData, moment: Moment) -> int:
+    """The end is just past the last event, so that a period up to it leaves nothing out."""
+    if isinstance(moment, int):
+        return moment
+    if moment == "peak":
+        row = peak_row(profile)
+        return 0 if row is None else int(starts_of(profile)[row])
+    share = moment.fraction if isinstance(moment, Share) else 1
+    duration = profile.duration or 0
+    return duration + 1 if share == 1 else round(duration * share)
+
+
+def period_of(profile: ProfileData, bounds: Range[Moment]) -> Period:
+    """Also serves for sizes and lifetimes, whose bounds are plain numbers."""
+    low, high = bounds.low, bounds.high
+    return Period(
+        0 if low is None else time_of(profile, low) + (not bounds.includes_low),
+        NEVER if high is None else time_of(profile, high) + bounds.includes_high,
+    )
+
+
+def window_of(profile: ProfileData, query: Query) -> Period:
+    """The part of the profile between `--from` and `--until`."""
+    end = time_of(profile, "end")
+    start = max([0, *(time_of(profile, moment) for moment in query.values_of("from_"))])
+    stop = min([end, *(time_of(profile, moment) for moment in query.values_of("until"))])
+    if start >= stop:
+        raise QueryError(
+            f"no time is left between --from and --until; the profile lasts {end / 1e9:.3g} s"
+        )
+    return Period(start, stop)
+
+
+def live_at(profile: ProfileData, moment: Moment) -> Mask:
+    lives = lives_of(profile)
+    if moment == "peak":
+        last = peak_row(profile) or 0
+        is_live = lives.end_order > last
+    else:
+        time = time_of(profile, moment)
+        last = int(np.searchsorted(lives.start, time, side="right")) - 1
+        is_live = lives.end > time
+    is_live[last + 1 :] = False
+    return is_live

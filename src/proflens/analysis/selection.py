@@ -1,0 +1,118 @@
+"""Applies a query to a profile: which events count, and what they weigh."""
+
+from collections.abc import Callable
+from functools import cached_property, reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from proflens.analysis.filtering import HIDING, hidden_locations, passing_events
+from proflens.analysis.paths_kernel import innermost_visible
+from proflens.analysis.sums_kernel import sum_where
+from proflens.model.arrays import Floats, Indices, Integers, Mask
+from proflens.model.errors import QueryError
+from proflens.model.profile import Metric, Noise, ProfileData
+from proflens.model.query import Query
+
+
+class Estimate(NamedTuple):
+    """Amounts in a metric's unit."""
+
+    value: NDArray[Any]
+    """Integers where the amounts are exact counts."""
+    variance: Floats | None
+    """From sampling. None if it is not known."""
+
+    def take(self, index: Any) -> "Estimate":
+        return Estimate(self.value[index], None if self.variance is None else self.variance[index])
+
+    def errors(self) -> list[float | None]:
+        """One standard error for each amount."""
+        if self.variance is None:
+            return [None] * len(self.value)
+        errors: list[float | None] = np.sqrt(self.variance).tolist()
+        return errors
+
+
+class Selection:
+    def __init__(self, profile: ProfileData, query: Query) -> None:
+        self.profile = profile
+        self.query = query
+        self.metric = metric_of(profile, query)
+        self.hidden = hidden_locations(profile, query)
+        self._filters = [chosen for chosen in query.filters if chosen.name not in HIDING]
+        if self.metric.only:
+            self._filters.append(self.metric.only)
+
+    @cached_property
+    def passes(self) -> Mask | None:
+        """Which events count. None if they all do."""
+        masks = (
+            passing_events(self.profile, chosen, lambda: self.innermost_of_event)
+            for chosen in self._filters
+        )
+        return reduce(np.logical_and, masks) if self._filters else None
+
+    @cached_property
+    def weights(self) -> Integers:
+        """Of every event; 0 for those that are filtered out."""
+        weights = self.profile.events.weights[self.metric.weight]
+        return weights if self.passes is None else weights * self.passes
+
+    @cached_property
+    def innermost_of_node(self) -> Indices:
+        stacks = self.profile.stacks
+        if self.hidden is None:
+            return stacks.location
+        return innermost_visible(stacks.parent, stacks.location, self.hidden.view(np.uint8))
+
+    @cached_property
+    def innermost_of_event(self) -> Indices:
+        return self.innermost_of_node.take(self.profile.events.stack)
+
+    def measure(self, add_up: Callable[[Integers], Integers]) -> Estimate:
+        """Runs a summation over the integer weights of each scale, and scales its results last."""
+        return self._measure(self.weights, add_up)
+
+    def total(self) -> Estimate:
+        cache = {} if self.query.filters else self.profile.cache
+        if self.metric not in cache:
+            passes = self.passes
+            cache[self.metric] = self._measure(
+                self.profile.events.weights[self.metric.weight],
+                lambda weights: np.array(
+                    [weights.sum() if passes is None else sum_where(weights, passes.view(np.uint8))]
+                ),
+            )
+        total: Estimate = cache[self.metric]
+        return total
+
+    def _measure(self, weights: Integers, add_up: Callable[[Integers], Integers]) -> Estimate:
+        sampling = [(each.scale, each.sample_rate or 0) for each in self.profile.sources]
+        source = self.profile.events.source
+        kinds = dict.fromkeys(sampling)
+        is_sampled = self.metric.noise == Noise.SAMPLED
+        value: Any = 0
+        variance: Any = 0
+        for scale, rate in kinds:
+            is_alike = np.array([other == (scale, rate) for other in sampling])
+            sums = add_up(weights if len(kinds) == 1 else weights * is_alike[source])
+            scale = scale if self.metric.scaled else 1
+            value = value + sums * scale
+            # Each unit is picked with chance `rate`, so a count of samples is binomial.
+            variance = variance + sums * (float(scale) ** 2 * (1 - rate) * is_sampled)
+        return Estimate(value, None if self.metric.noise == Noise.UNKNOWN else variance)
+
+
+def metric_of(profile: ProfileData, query: Query) -> Metric:
+    name = query.metric or ("live" if query.at else profile.metrics[0].name)
+    metric = next((metric for metric in profile.metrics if metric.name == name), None)
+    if metric is None:
+        names = ", ".join(metric.name for metric in profile.metrics)
+        raise QueryError(f"this file has no metric {name!r}; use {names}")
+    if query.at is None:
+        return metric
+    if name != "live":
+        raise QueryError(f"--at goes with the metric live, not {name}; there is also --live-at")
+    return metric._replace(only=query.at)

@@ -1,0 +1,118 @@
+"""The totals that head every report, and the fuller description that `info` gives."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from proflens.analysis.filtering import usable_filters
+from proflens.analysis.grouping import grouping_names
+from proflens.analysis.moments import time_of
+from proflens.analysis.paths_kernel import depths
+from proflens.analysis.selection import Selection
+from proflens.analysis.sums_kernel import sum_by
+from proflens.model.problems import Problem
+from proflens.model.profile import ProfileData
+from proflens.model.query import Query
+from proflens.model.tables import NEVER
+
+
+class Total(NamedTuple):
+    total: float
+    unit: str
+    error: float | None
+    """One standard error from sampling. None if it is not known."""
+
+
+class Summary(NamedTuple):
+    """The whole profile, whatever the filters."""
+
+    name: str
+    format: str
+    kind: str
+    duration: int | None
+    peak_time: int | None
+    totals: Mapping[str, Total]
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """What every result about one profile has."""
+
+    profile: Summary
+    filters: tuple[str, ...]
+    problems: tuple[Problem, ...]
+
+
+@dataclass(frozen=True, repr=False)
+class Info(Report):
+    format: str
+    kind: str
+    metrics: Mapping[str, Total]
+    """Of the events that pass the filters."""
+    details: Mapping[str, Any]
+    groupings: tuple[str, ...]
+    usable_filters: tuple[str, ...]
+
+
+def summarise(profile: ProfileData) -> Summary:
+    totals = {
+        metric.name: _total(Selection(profile, Query(metric.name)))
+        for metric in profile.metrics
+        if metric.in_headline
+    }
+    peak_time = time_of(profile, "peak") if "peak" in totals else None
+    return Summary(profile.name, profile.format, profile.kind, profile.duration, peak_time, totals)
+
+
+def report_fields(
+    profile: ProfileData, query: Query
+) -> tuple[Summary, tuple[str, ...], tuple[Problem, ...]]:
+    """The leading arguments of any `Report`."""
+    return summarise(profile), query.describe(), profile.problems
+
+
+def describe(profile: ProfileData, query: Query) -> Info:
+    return Info(
+        *report_fields(profile, query),
+        format=profile.format,
+        kind=profile.kind,
+        metrics={
+            m.name: _total(Selection(profile, query.measuring(m.name))) for m in profile.metrics
+        },
+        details={**profile.details, **_measure_tables(profile)},
+        groupings=tuple(grouping_names(profile)),
+        usable_filters=tuple(usable_filters(profile)),
+    )
+
+
+def _total(selection: Selection) -> Total:
+    estimate = selection.total()
+    return Total(estimate.value.item(), selection.metric.unit, estimate.errors()[0])
+
+
+def _measure_tables(profile: ProfileData) -> dict[str, Any]:
+    events, stacks = profile.events, profile.stacks
+    details: dict[str, Any] = {"start_time": profile.clock_origin, "duration": profile.duration}
+    if events.end is not None and events.end_order is not None:
+        details["peak_time"] = time_of(profile, "peak")
+        details["allocations"] = len(events)
+        details["collections"] = int(np.count_nonzero(events.end != NEVER))
+    else:
+        details["events"] = len(events)
+    if "promoted" in events.quantities:
+        details["promotions"] = int(np.count_nonzero(events.quantities["promoted"] != NEVER))
+    if heap := events.categories.get("heap"):
+        sums = sum_by(heap.codes.astype(np.int32), events.weights["samples"], len(heap.names))
+        details["samples_by_source"] = dict(zip(heap.names, sums.tolist(), strict=True))
+    if threads := events.categories.get("thread"):
+        details["threads"] = len(threads.names)
+    if events.labels:
+        details["distinct_labels"] = len({label for set_ in events.labels.sets for label in set_})
+    is_used = np.zeros(len(stacks), np.bool_)
+    is_used[events.stack] = True
+    details["distinct_stacks"] = int(np.count_nonzero(is_used))
+    details["max_depth"] = int(depths(stacks.parent).max())
+    details["locations"] = len(profile.locations) - 1
+    return details

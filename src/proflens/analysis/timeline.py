@@ -1,0 +1,199 @@
+"""When: a metric over time, split into series."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from proflens.analysis.filtering import HIDING
+from proflens.analysis.grouping import Key, grouping_of
+from proflens.analysis.moments import (
+    Lives,
+    Period,
+    in_one_scale,
+    live_after_each,
+    lives_of,
+    starts_of,
+    window_of,
+)
+from proflens.analysis.rank import largest
+from proflens.analysis.selection import Selection
+from proflens.analysis.summary import Report, report_fields
+from proflens.analysis.sums_kernel import highest_live, sum_by, sum_live
+from proflens.model import limits
+from proflens.model.arrays import Indices, Integers, constant
+from proflens.model.errors import QueryError
+from proflens.model.profile import ProfileData
+from proflens.model.query import Query
+
+OTHER = "(other)"
+ALL = "(all)"
+
+
+class Series(NamedTuple):
+    name: str
+    file: str | None
+    line: int | None
+    column: int | None
+    values: tuple[float, ...]
+    peak: float
+    """Its own highest value, even if that falls between the instants in `values`."""
+
+
+@dataclass(frozen=True, repr=False)
+class Timeline(Report):
+    metric: str
+    unit: str
+    by: str | None
+    is_level: bool
+    """Live memory is a level: each point is the instant of its period when the total is highest.
+
+    Any other metric is the sum over the period.
+    """
+    times: tuple[int, ...]
+    """The start of each period."""
+    until: int
+    totals: tuple[float, ...]
+    peak: float
+    peak_time: int
+    series: tuple[Series, ...]
+    """They add up to `totals`."""
+
+
+def timeline(
+    profile: ProfileData, query: Query, named: Mapping[str, Query], points: int, limit: int
+) -> Timeline:
+    if query.at:
+        raise QueryError("a timeline has no single time; use --live-at to follow those blocks")
+    if named and query.by:
+        raise QueryError("split a timeline either --by a grouping or into --series, not both")
+    if points < 1:
+        raise QueryError(f"a timeline needs at least 1 point, not {points}")
+    limits.RESULT_ROWS.check(points)
+    has_levels = any(metric.name == "live" for metric in profile.metrics)
+    is_level = has_levels and query.metric in (None, "live", "peak")
+    window = window_of(profile, query)
+    # Blocks from before the window are still live in it.
+    unbounded = query.without("from_", "until")
+    selection = Selection(profile, unbounded.measuring(None if is_level else query.metric))
+    weights, scale = in_one_scale(profile, selection.weights)
+    if not selection.metric.scaled:
+        weights, scale = selection.weights, 1
+    points = min(points, window.stop - window.start)
+    edges = np.array(
+        [window.start + (window.stop - window.start) * i // points for i in range(points + 1)]
+    )
+    curve = (
+        _Level(lives_of(profile), weights, edges)
+        if is_level
+        else _Flow(_times_of(selection), weights, edges)
+    )
+    series, keys = _split(selection, named, curve, limit)
+    limits.RESULT_ROWS.check(points * len(keys))
+    values, peaks, peak_time = curve.sample(series, len(keys))
+    totals = values.sum(axis=1)
+    return Timeline(
+        *report_fields(profile, query),
+        metric="live" if is_level else selection.metric.name,
+        unit=selection.metric.unit,
+        by=query.by and grouping_of(profile, query.by).name,
+        is_level=is_level,
+        times=tuple(edges[:-1].tolist()),
+        until=window.stop,
+        totals=tuple((totals * scale).tolist()),
+        peak=totals.max().item() * scale,
+        peak_time=peak_time,
+        series=tuple(
+            Series(*key, tuple((column * scale).tolist()), peak * scale)
+            for key, column, peak in zip(keys, values.T, peaks.tolist(), strict=True)
+        ),
+    )
+
+
+class _Level:
+    def __init__(self, lives: Lives, weights: Integers, edges: Integers) -> None:
+        self._first_rows = np.searchsorted(lives.start, edges)
+        rows = slice(self._first_rows[-1])
+        self._lives = Lives(lives.start[rows], lives.end[rows], lives.end_order[rows])
+        self._weights, self._edges = weights[rows], edges
+        self._live = live_after_each(lives, weights)
+
+    def sizes(self, series: Indices, count: int) -> Integers:
+        """Each series' own peak."""
+        first = int(self._first_rows[0])
+        highest = highest_live(self._lives.end_order, series, self._weights, first, count)
+        return np.maximum(highest, self._openings(self._edges[:1], series, count)[0])
+
+    def sample(self, series: Indices, count: int) -> tuple[Integers, Integers, int]:
+        """The values for each period and series, each series' peak, and the time of the peak."""
+        values = self._openings(self._edges[:-1], series, count)
+        times = self._edges[:-1].copy()
+        # Memory only rises at an allocation, so a period is highest as it opens or just after one.
+        busy = np.flatnonzero(np.diff(self._first_rows))
+        bounds = zip(
+            self._first_rows[busy].tolist(), self._first_rows[busy + 1].tolist(), strict=True
+        )
+        rows = np.array([a + self._live[a:b].argmax() for a, b in bounds], np.int64)
+        is_higher = self._live[rows] > values.sum(axis=1)[busy]
+        busy, rows = busy[is_higher], rows[is_higher]
+        order = np.arange(len(self._weights))
+        end_order = self._lives.end_order.astype(np.int64)
+        values[busy] = sum_live(order, end_order, rows, series, self._weights, count)
+        times[busy] = self._lives.start[rows]
+        peaks = self.sizes(series, count) if count > 1 else values.max(axis=0)
+        return values, peaks, int(times[values.sum(axis=1).argmax()])
+
+    def _openings(self, times: Integers, series: Indices, count: int) -> Integers:
+        return sum_live(self._lives.start, self._lives.end, times, series, self._weights, count)
+
+
+class _Flow:
+    def __init__(self, times: Integers, weights: Integers, edges: Integers) -> None:
+        self._edges = edges
+        self._rows = np.flatnonzero(Period(edges[0], edges[-1]).holds(times) & (weights != 0))
+        self._weights = weights[self._rows]
+        self._periods = (np.searchsorted(edges, times[self._rows], "right") - 1).astype(np.int32)
+
+    def sizes(self, series: Indices, count: int) -> Integers:
+        return sum_by(series[self._rows], self._weights, count)
+
+    def sample(self, series: Indices, count: int) -> tuple[Integers, Integers, int]:
+        cells = self._periods * np.int32(count) + series[self._rows]
+        values = sum_by(cells, self._weights, (len(self._edges) - 1) * count).reshape(-1, count)
+        return values, values.max(axis=0), int(self._edges[values.sum(axis=1).argmax()])
+
+
+def _times_of(selection: Selection) -> Integers:
+    """A metric that is named after a time column (`promoted`) happens at that time."""
+    times = selection.profile.events.quantities.get(selection.metric.name)
+    return starts_of(selection.profile) if times is None else times
+
+
+def _split(
+    selection: Selection, named: Mapping[str, Query], curve: _Level | _Flow, limit: int
+) -> tuple[Indices, list[Key]]:
+    """Each event's series, and the series' names."""
+    profile, query = selection.profile, selection.query
+    if named:
+        series = np.full(len(profile.events), len(named), np.int32)
+        hiding = tuple(chosen for chosen in query.filters if chosen.name in HIDING)
+        # Last to first, so that the first match wins.
+        for index, own in reversed(list(enumerate(named.values()))):
+            passes = Selection(profile, Query(filters=hiding + own.filters)).passes
+            series[slice(None) if passes is None else passes] = index
+        return series, [*map(Key, named), Key(OTHER)]
+    if not query.by:
+        return constant(0, len(profile.events)), [Key(ALL)]
+    grouping = grouping_of(profile, query.by)
+    groups = grouping.of_events(selection)
+    sizes = curve.sizes(groups, grouping.size)
+    present = np.flatnonzero(sizes)
+    chosen = largest(sizes, present, grouping.key, limit)
+    series_of_group = np.full(grouping.size, len(chosen), np.int32)
+    series_of_group[[group for group, _ in chosen]] = np.arange(len(chosen))
+    keys = [key for _, key in chosen]
+    if len(chosen) < len(present) or not chosen:
+        keys.append(Key(OTHER))
+    # Groups with nothing in the window add nothing, whichever series they join.
+    return np.minimum(series_of_group, np.int32(len(keys) - 1)).take(groups), keys

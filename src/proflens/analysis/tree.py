@@ -1,0 +1,167 @@
+"""Through which callers: the call tree, top-down or inverted, cut to its heaviest rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from proflens.analysis.grouping import Key, grouping_of
+from proflens.analysis.matching import match_locations
+from proflens.analysis.paths_kernel import depths
+from proflens.analysis.rank import check_limit
+from proflens.analysis.selection import Estimate, Selection
+from proflens.analysis.summary import Report, report_fields
+from proflens.analysis.sums_kernel import sum_by, sum_subtrees
+from proflens.analysis.tree_shapes import Cut, Shape, callers_first, merged_calls
+from proflens.model import limits
+from proflens.model.arrays import Integers, Mask
+from proflens.model.errors import QueryError
+from proflens.model.patterns import parse_pattern
+from proflens.model.profile import ProfileData
+from proflens.model.query import Query
+
+_MOST_SUGGESTIONS = 6
+
+
+class Node(NamedTuple):
+    name: str
+    file: str | None
+    line: int | None
+    column: int | None
+    depth: int
+    parent: int | None
+    """An index into the tree's rows."""
+    self: float
+    """In an inverted tree, only the first level has a cost of its own."""
+    total: float
+    total_error: float | None
+
+
+@dataclass(frozen=True, repr=False)
+class Tree(Report):
+    metric: str
+    unit: str
+    by: str
+    inverted: bool
+    function: str | None
+    """Whose callers or callees these are."""
+    total: float
+    error: float | None
+    rows: tuple[Node, ...]
+    """Depth first, the heaviest child first. A list, as stacks nest too deeply for recursion."""
+    complete: bool
+    """False if lighter or deeper rows were left out."""
+
+
+class TreeOptions(NamedTuple):
+    invert: bool = False
+    callers: str | None = None
+    callees: str | None = None
+    collapse_recursion: bool = False
+
+
+def call_tree(profile: ProfileData, query: Query, options: TreeOptions, cut: Cut) -> Tree:
+    check_limit(cut.rows)
+    check_limit(cut.depth)
+    if options.callees is not None and (options.callers is not None or options.invert):
+        raise QueryError("--callees cannot be combined with --callers or --invert")
+    asked = grouping_of(profile, query.by)
+    # A thread or a heap is not in the stack: it becomes the first level, with functions below.
+    grouping = asked if asked.of_locations else grouping_of(profile, None)
+    first_level = None if asked.of_locations else asked
+    selection = Selection(profile, query)
+    name = options.callees if options.callers is None else options.callers
+    function, is_target = (None, None) if name is None else _find_function(selection, name)
+    inverted = options.invert or options.callers is not None
+    shape = merged_calls(
+        selection, grouping, first_level, is_target, inverted, options.collapse_recursion
+    )
+    if inverted:
+        shape = callers_first(shape, cut)
+
+    def key(label: int) -> Key:
+        return grouping.key(label) if label < grouping.size else asked.key(label - grouping.size)
+
+    def own_weights(weights: Integers) -> Integers:
+        return sum_by(shape.node_of_event, weights[shape.events], len(shape.parent))
+
+    totals = sum_subtrees(shape.parent, own_weights(shape.comparable_weights))
+    in_reach = totals * (depths(shape.parent) <= cut.depth) if cut.depth else totals
+    shown = _heaviest(in_reach, cut)
+    cost = selection.measure(
+        lambda weights: np.stack(
+            ((own := own_weights(weights))[shown], sum_subtrees(shape.parent, own)[shown])
+        )
+    )
+    rows = _depth_first(shape, shown, cost, key, inverted)
+    return Tree(
+        *report_fields(profile, query),
+        metric=selection.metric.name,
+        unit=selection.metric.unit,
+        by=asked.name,
+        inverted=inverted,
+        function=function,
+        total=cost.value[1, 0].item(),
+        error=cost.take(1).errors()[0],
+        rows=rows,
+        complete=shape.complete and len(rows) == np.count_nonzero(totals[1:]),
+    )
+
+
+def _find_function(selection: Selection, text: str) -> tuple[str, Mask]:
+    """The function with this name, or else the only one that matches it as a pattern."""
+    locations = selection.profile.locations
+    names = locations.name.names
+    if text in names[1:]:
+        is_target = locations.name.codes == names.index(text)
+    else:
+        is_target = match_locations(locations, [parse_pattern(text)])
+    found = sorted({locations.name.text(row) for row in np.flatnonzero(is_target).tolist()})
+    if not found:
+        raise QueryError(f"no function matches {text!r}")
+    if len(found) > 1:
+        more = len(found) - _MOST_SUGGESTIONS
+        listed = ", ".join(found[:_MOST_SUGGESTIONS]) + (f" and {more} more" if more > 0 else "")
+        raise QueryError(f"{text!r} matches several functions; name one of {listed}")
+    return found[0], is_target
+
+
+def _heaviest(totals: Integers, cut: Cut) -> Integers:
+    """The root and the heaviest nodes. Ties go to lower indices, so ancestors are included."""
+    least = max(1, cut.share * totals[0])
+    if 0 < cut.rows < len(totals) - 1:
+        least = max(least, np.partition(totals, -cut.rows - 1)[-cut.rows - 1])
+    nodes = np.flatnonzero(totals[1:] >= least) + 1
+    if cut.rows:
+        nodes = np.sort(nodes[np.argsort(-totals[nodes], kind="stable")[: cut.rows]])
+    limits.RESULT_ROWS.check(len(nodes))
+    return np.concatenate(([0], nodes))
+
+
+def _depth_first(
+    shape: Shape,
+    shown: Integers,
+    cost: Estimate,
+    key: Callable[[int], Key],
+    inverted: bool,
+) -> tuple[Node, ...]:
+    labels, label_of = np.unique(shape.label[shown], return_inverse=True)
+    keys = [key(label) for label in labels.tolist()]
+    name_rank = np.argsort(sorted(range(len(keys)), key=lambda index: keys[index].order()))
+    parents = np.searchsorted(shown, shape.parent[shown]).tolist()
+    children: list[list[int]] = [[] for _ in parents]
+    for node in np.lexsort((name_rank[label_of], -cost.value[1]))[::-1].tolist():
+        if node:
+            children[parents[node]].append(node)
+    (own, total), errors = cost.value.tolist(), cost.take(1).errors()
+    key_of = [keys[label] for label in label_of.tolist()]
+    rows: list[Node] = []
+    waiting: list[tuple[int, int, int | None]] = [(node, 0, None) for node in children[0]]
+    while waiting:
+        node, depth, parent = waiting.pop()
+        if inverted:
+            own[node] = total[node] * (depth == bool(shape.roots))
+        rows.append(Node(*key_of[node], depth, parent, own[node], total[node], errors[node]))
+        waiting.extend((child, depth + 1, len(rows) - 1) for child in children[node])
+    return tuple(rows)

@@ -1,0 +1,120 @@
+"""Reshapes a profile's stacks into the tree that a report shows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from proflens.analysis.grouping import Grouping
+from proflens.analysis.moments import in_one_scale
+from proflens.analysis.paths_kernel import fold_recursion, outermost_marked
+from proflens.analysis.selection import Selection
+from proflens.analysis.sums_kernel import sum_by
+from proflens.model import limits
+from proflens.model.arrays import Indices, Integers, Mask, constant
+from proflens.model.stack_kernel import StackBuilder
+
+
+class Cut(NamedTuple):
+    """Which rows of a tree to show. 0 is no limit."""
+
+    rows: int = 0
+    depth: int = 0
+    share: float = 0
+
+
+class Shape(NamedTuple):
+    """A tree of groups. Node 0 stands for everything, and parents precede their children."""
+
+    parent: Indices
+    label: Indices
+    """A group of locations; or past those, a group of the first level."""
+    roots: int
+    """Nodes 1 to `roots` are the first level, if there is one."""
+    events: Integers
+    """The rows of the events that are in the tree."""
+    node_of_event: Indices
+    root_of_event: Indices
+    comparable_weights: Integers
+    """Of all the profile's events, in one scale."""
+    complete: bool = True
+
+
+def merged_calls(
+    selection: Selection,
+    grouping: Grouping,
+    first_level: Grouping | None,
+    is_target: Mask | None,
+    up_to_target: bool,
+    collapse_recursion: bool,
+) -> Shape:
+    """The top-down tree. With a target, stacks end or else start at its outermost call."""
+    profile, stacks = selection.profile, selection.profile.stacks
+    events = np.flatnonzero(selection.weights)
+    group_of_location = grouping.of_visible_locations(selection)
+    if is_target is not None:
+        group_of_location = np.where(is_target, grouping.codes, group_of_location)
+    parent, label = stacks.parent, group_of_location.take(stacks.location)
+    nodes = profile.events.stack[events]
+    if is_target is not None:
+        call = outermost_marked(stacks.parent, stacks.location, is_target.view(np.uint8))
+        has_call = call[nodes] != 0
+        events, nodes = events[has_call], nodes[has_call]
+        if up_to_target:
+            nodes = call[nodes]
+        else:
+            label *= call != 0
+    if collapse_recursion:
+        parent = fold_recursion(parent, label, grouping.size)
+    builder = StackBuilder(len(stacks))
+    roots = constant(0, len(events))
+    if first_level:
+        order = np.argsort(first_level.codes[events], kind="stable")
+        events, nodes = events[order], nodes[order]
+        roots = builder.add_children(roots, first_level.codes[events] + np.int32(grouping.size))
+    root_count = builder.count - 1
+    nodes = builder.add_from_tree(parent, label, nodes, roots)
+    is_bare = nodes == roots
+    nodes[is_bare] = builder.add_children(roots[is_bare], constant(0, int(is_bare.sum())))
+    weights, _ = in_one_scale(profile, selection.weights)
+    return Shape(*builder.in_order_made(), root_count, events, nodes, roots, weights)
+
+
+def callers_first(shape: Shape, cut: Cut) -> Shape:
+    """The inverted tree, grown a level at a time below only the rows that could still be shown.
+
+    The whole of it would have a node for nearly every location of every distinct stack.
+    """
+    weight_of_node = sum_by(
+        shape.node_of_event, shape.comparable_weights[shape.events], len(shape.parent)
+    )
+    builder = StackBuilder()
+    builder.add_children(constant(0, shape.roots), shape.label[1 : shape.roots + 1])
+    row_of_node = np.zeros(len(shape.parent), np.int32)
+    row_of_node[shape.node_of_event] = shape.root_of_event
+    nodes = np.flatnonzero(weight_of_node).astype(np.int32)
+    rows, cursors, weights = row_of_node[nodes], nodes, weight_of_node[nodes]
+    least = cut.share * weights.sum()
+    heaviest = np.zeros(0, np.int64)
+    depth, complete = int(shape.roots > 0), True
+    while len(nodes):
+        first = builder.count
+        row_of_node[nodes] = rows = builder.add_children(rows, shape.label[cursors])
+        limits.RESULT_ROWS.check(builder.count)
+        totals = sum_by(rows - np.int32(first), weights, builder.count - first)
+        if cut.rows:
+            heaviest = np.sort(np.concatenate((heaviest, totals)))[-cut.rows :]
+            if len(heaviest) == cut.rows:
+                least = max(least, heaviest[0] + 1)
+        depth += 1
+        cursors = shape.parent[cursors]
+        has_caller = cursors > shape.roots
+        goes_on = has_caller & (totals >= least)[rows - first] & (not 0 < cut.depth <= depth)
+        complete = complete and bool(np.array_equal(goes_on, has_caller))
+        nodes, rows, cursors, weights = (a[goes_on] for a in (nodes, rows, cursors, weights))
+    parent, label = builder.in_order_made()
+    return shape._replace(
+        parent=parent,
+        label=label,
+        node_of_event=row_of_node[shape.node_of_event],
+        complete=complete,
+    )

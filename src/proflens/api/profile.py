@@ -1,0 +1,152 @@
+"""A profile, and the questions that can be asked of it."""
+
+from collections.abc import Mapping
+from typing import Unpack
+
+from proflens.analysis.diff import compare
+from proflens.analysis.leaks import find_leaks
+from proflens.analysis.rank import Sort, rank
+from proflens.analysis.selection import Selection
+from proflens.analysis.summary import describe
+from proflens.analysis.timeline import timeline
+from proflens.analysis.tree import TreeOptions, call_tree
+from proflens.analysis.tree_shapes import Cut
+from proflens.api.results import Diff, Info, Leaks, Timeline, Top, Tree
+from proflens.formats.registry import Input, load
+from proflens.formats.stream import Progress
+from proflens.model import defaults
+from proflens.model.amounts import TimeText, parse_share
+from proflens.model.errors import InputError
+from proflens.model.filters import Filters
+from proflens.model.problems import Problem
+from proflens.model.profile import ProfileData
+from proflens.model.query import Query
+
+_EVERYTHING = Query()
+
+
+class Profile:
+    """An immutable view of a loaded file. Each method mirrors the command of the same name."""
+
+    def __init__(self, data: ProfileData, query: Query = _EVERYTHING) -> None:
+        self.data = data
+        """The column tables."""
+        self.query = query
+
+    @property
+    def format(self) -> str:
+        return self.data.format
+
+    @property
+    def kind(self) -> str:
+        return self.data.kind
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        """The damage that was met while reading."""
+        return self.data.problems
+
+    def where(self, where: str | None = None, /, **filters: Unpack[Filters]) -> "Profile":
+        """A view of the events that also pass these filters. It shares the loaded data."""
+        return Profile(self.data, self.query.where({"where": where}).where(filters))
+
+    def info(self) -> Info:
+        """The format, every metric's total, and what the file says about itself."""
+        return Info(**vars(describe(self.data, self.query)))
+
+    def top(
+        self,
+        metric: str | None = None,
+        by: str | None = None,
+        *,
+        at: TimeText | None = None,
+        sort: Sort = "self",
+        n: int = defaults.ROWS,
+    ) -> Top:
+        """The `n` costliest rows, or all for `n=0`. `at` is when `live` is measured."""
+        return Top(**vars(rank(self.data, self.query.measuring(metric, by, at), sort, n)))
+
+    def tree(
+        self,
+        metric: str | None = None,
+        by: str | None = None,
+        *,
+        at: TimeText | None = None,
+        invert: bool = False,
+        callers: str | None = None,
+        callees: str | None = None,
+        collapse_recursion: bool = False,
+        n: int = defaults.TREE_ROWS,
+        depth: int = 0,
+        min_share: str = "0%",
+    ) -> Tree:
+        """The `n` heaviest rows of the call tree, at most `depth` levels deep. 0 is no limit."""
+        query = self.query.measuring(metric, by, at)
+        options = TreeOptions(invert, callers, callees, collapse_recursion)
+        cut = Cut(n, depth, parse_share(min_share).fraction)
+        return Tree(**vars(call_tree(self.data, query, options, cut)))
+
+    def timeline(
+        self,
+        metric: str | None = None,
+        by: str | None = None,
+        *,
+        series: Mapping[str, Filters] | None = None,
+        points: int = defaults.POINTS,
+        n: int = defaults.SERIES,
+    ) -> Timeline:
+        """Live memory, or another metric, over time.
+
+        It is split into the `n` largest groups `by` something, or into named `series`, where an
+        event joins the first whose filters it passes. The rest goes to `(other)`.
+        """
+        named = {name: Query().where(filters) for name, filters in (series or {}).items()}
+        query = self.query.measuring(metric, by)
+        return Timeline(**vars(timeline(self.data, query, named, points, n)))
+
+    def leaks(self, by: str | None = None, *, n: int = defaults.ROWS) -> Leaks:
+        """The sites whose live memory keeps growing, charged to the user's own code."""
+        return Leaks(**vars(find_leaks(self.data, self.query.measuring(None, by), n)))
+
+    def __repr__(self) -> str:
+        filters = "".join(f" {text}" for text in self.query.describe())
+        return (
+            f"<Profile {self.data.name!r}{filters}: {len(self.data.events):,} {self.kind} events>"
+        )
+
+    def _repr_html_(self) -> str:
+        return self.top(n=10).to_html()
+
+
+def open(
+    source: Input,
+    *,
+    input_format: str | None = None,
+    strict: bool = False,
+    progress: Progress | None = None,
+) -> Profile:
+    """Reads a path, `-` for standard input, or a binary file, which may be compressed.
+
+    A damaged file gives what is readable and lists its `problems`; with `strict`, it is an error.
+    `progress` is called with the bytes read so far and the bytes in all, or 0 if that is unknown.
+    """
+    data = load(source, input_format, progress)
+    if strict and data.problems:
+        raise InputError(f"{data.name}: " + "; ".join(p.message for p in data.problems))
+    return Profile(data)
+
+
+def diff(
+    old: Profile | Input,
+    new: Profile | Input,
+    metric: str | None = None,
+    by: str | None = None,
+    *,
+    at: TimeText | None = None,
+    sort: Sort = "self",
+    n: int = defaults.ROWS,
+) -> Diff:
+    """What changed from `old` to `new`, largest change first. Each keeps its own filters."""
+    sides = [side if isinstance(side, Profile) else open(side) for side in (old, new)]
+    before, after = (Selection(s.data, s.query.measuring(metric, by, at)) for s in sides)
+    return Diff(**vars(compare(before, after, sort, n)))

@@ -1,0 +1,186 @@
+"""The commands. Each docstring is its `--help`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+from click.shell_completion import get_completion_class
+
+import proflens
+from proflens.cli import options
+from proflens.cli.options import FILTERS, ReportCommand, parse_series
+from proflens.cli.session import Session
+from proflens.model import defaults
+from proflens.model.errors import QueryError
+
+
+class _InOrderGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(
+    cls=_InOrderGroup,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="proflens", message="%(package)s %(version)s")
+def cli() -> None:
+    """Where a program's memory goes, and what changed.
+
+    Reads OCaml memtrace traces and Memthol dumps. A file may be compressed with gzip or zstd, and -
+    is standard input.
+
+    \b
+    Examples:
+      proflens top app.ctf --mine           which of my functions allocate most?
+      proflens top app.ctf -m peak          what was live at the peak?
+      proflens leaks app.ctf                what keeps growing?
+      proflens diff old.ctf new.ctf         what changed?
+    """
+
+
+def report_command(function: Callable[..., None]) -> click.Command:
+    command = cli.command(cls=ReportCommand)(function)
+    command.params += FILTERS
+    return command
+
+
+@report_command
+@options.file_argument("file")
+@options.input_and_output
+def info(file: str, **given: Any) -> None:
+    """What is this? The format, totals and details of a file.
+
+    \b
+    Examples:
+      proflens info app.ctf
+      proflens info app.ctf --focus Parser --json
+    """
+    session = Session(given)
+    session.show(session.open(file).info())
+
+
+@report_command
+@options.file_argument("file")
+@options.combined(options.metric, options.at, options.by, options.sort, options.rows(defaults.ROWS))
+@options.input_and_output
+def top(file: str, **given: Any) -> None:
+    """What costs most?
+
+    Self is a row's own cost, and Total adds what it calls. Error is one standard error of sampling.
+
+    \b
+    Examples:
+      proflens top app.ctf --mine
+      proflens top app.ctf -m peak --by line
+      proflens top app.ctf -m live --at 2.5s --size '>4KiB'
+    """
+    session = Session(given)
+    session.show(session.open(file).top(**given))
+
+
+@report_command
+@options.file_argument("file")
+@options.combined(options.metric, options.at, options.by, options.rows(defaults.TREE_ROWS))
+@click.option("--invert", is_flag=True, help="Start at the sites, and go up to their callers.")
+@click.option("--callers", metavar="FUNCTION", help="Show who calls one function.")
+@click.option("--callees", metavar="FUNCTION", help="Show what one function calls.")
+@click.option("--collapse-recursion", is_flag=True, help="Show a function once in each stack.")
+@click.option("--depth", type=click.IntRange(0), default=0, metavar="N", help="Show N levels.")
+@click.option("--min-share", default="0%", metavar="SHARE", help="Hide rows below, say, 1%.")
+@options.input_and_output
+def tree(file: str, **given: Any) -> None:
+    """Through which callers? The heaviest rows of the call tree.
+
+    \b
+    Examples:
+      proflens tree app.ctf --mine --collapse-recursion
+      proflens tree app.ctf --invert -m live
+      proflens tree app.ctf --callers Stdlib__List.map
+    """
+    session = Session(given)
+    session.show(session.open(file).tree(**given))
+
+
+@report_command
+@options.file_argument("file")
+@options.combined(options.metric, options.by, options.rows(defaults.SERIES, "groups"))
+@click.option(
+    "--series",
+    multiple=True,
+    metavar="'NAME: FILTERS'",
+    help="Add a series. An event joins the first that it passes, or else (other).",
+)
+@click.option("--points", type=click.IntRange(1), metavar="N", help="Divide the time in N.")
+@options.input_and_output
+def timeline(file: str, series: tuple[str, ...], points: int | None, **given: Any) -> None:
+    """When? Live memory, or another metric, over time.
+
+    Each point is the highest instant of its period, so the peak always shows. --from and --until
+    zoom in; memory from before them still counts.
+
+    \b
+    Examples:
+      proflens timeline app.ctf --mine --by function
+      proflens timeline app.ctf -m allocated --from 1s --until 2s
+      proflens timeline app.ctf --series 'cache: --focus Cache' --series 'big: --size 4KiB..'
+    """
+    session, named = Session(given), parse_series(series)
+    profile = session.open(file)
+    points = points or session.chart_columns() or defaults.POINTS
+    session.show(profile.timeline(series=named, points=points, **given))
+
+
+@report_command
+@options.file_argument("file")
+@options.combined(options.by, options.rows(defaults.ROWS))
+@options.input_and_output
+def leaks(file: str, **given: Any) -> None:
+    """What keeps growing?
+
+    Tells leaks from caches that level off and from garbage that is not yet swept, and charges each
+    to your own code. The verdict is growing, none or inconclusive.
+
+    \b
+    Examples:
+      proflens leaks app.ctf
+      proflens leaks app.ctf --by line --from 30s
+    """
+    session = Session(given)
+    session.show(session.open(file).leaks(**given))
+
+
+@report_command
+@options.combined(options.file_argument("old"), options.file_argument("new"))
+@options.combined(options.metric, options.at, options.by, options.sort, options.rows(defaults.ROWS))
+@options.input_and_output
+def diff(old: str, new: str, **given: Any) -> None:
+    """What changed between two runs?
+
+    Rows are matched by name and file. A change that sampling could explain is marked as noise.
+
+    \b
+    Examples:
+      proflens diff old.ctf new.ctf
+      proflens diff old.ctf new.ctf -m live --mine
+    """
+    if old == new == "-":
+        raise QueryError("only one of the two profiles can come from standard input")
+    session = Session(given)
+    session.show(proflens.diff(session.open(old), session.open(new), **given))
+
+
+@cli.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print the script that makes a shell complete commands and options.
+
+    \b
+    Examples:
+      eval "$(proflens completion bash)"    in ~/.bashrc
+      eval "$(proflens completion zsh)"     in ~/.zshrc
+      proflens completion fish | source     in ~/.config/fish/config.fish
+    """
+    completer = get_completion_class(shell)
+    assert completer is not None
+    click.echo(completer(cli, {}, "proflens", "_PROFLENS_COMPLETE").source())

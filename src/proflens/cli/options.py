@@ -1,0 +1,150 @@
+"""The options that commands share, and how `--help` lays them out."""
+
+import re
+import shlex
+from collections.abc import Callable, Iterable
+from typing import Any, cast
+
+import click
+from click.shell_completion import CompletionItem
+
+from proflens.model.errors import QueryError
+from proflens.model.filters import SPECS, Filters, flag_of, make_filters
+
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+_METRICS = ("allocated", "peak", "live", "promoted", "samples")
+_GROUPINGS = ("function", "name", "line", "file", "module", "heap", "thread", "process", "label")
+_SYNTAX = """\
+\b
+PATTERN  text matched anywhere in a name or file, ignoring case; * is a wildcard,
+         :12 or :10-20 at the end picks lines, re: in front makes it a regex
+TIME     1.5s, 200ms, 25% (of the run), peak or end
+RANGE    1s..2s (up to, not including), 4KiB.., ..64, '>4KiB', or one amount
+"""
+
+
+class FilterOption(click.Option):
+    """An option that is listed under Filters."""
+
+
+class ReportCommand(click.Command):
+    """Shows examples first, and the many filters last."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, is_filter in (("Options", False), ("Filters", True)):
+            options = [p for p in self.get_params(ctx) if isinstance(p, FilterOption) == is_filter]
+            with formatter.section(title):
+                formatter.write_dl([row for p in options if (row := p.get_help_record(ctx))])
+        formatter.write_paragraph()
+        with formatter.indentation():
+            formatter.write_text(_SYNTAX)
+
+
+def combined(*decorators: Decorator) -> Decorator:
+    def apply(command: Callable[..., None]) -> Callable[..., None]:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def file_argument(name: str) -> Decorator:
+    return click.argument(name, type=click.Path(readable=False, allow_dash=True))
+
+
+def rows(default: int, what: str = "rows") -> Decorator:
+    return click.option(
+        "-n",
+        "--limit",
+        "n",
+        type=click.IntRange(0),
+        default=default,
+        metavar="N",
+        help=f"Show N {what}; 0 shows all. Default: {default}.",
+    )
+
+
+def _completer(words: Iterable[str]) -> Callable[[Any, Any, str], list[CompletionItem]]:
+    return lambda _, __, typed: [CompletionItem(word) for word in words if word.startswith(typed)]
+
+
+def _filter_options() -> list[click.Option]:
+    options: list[click.Option] = []
+    for name, spec in SPECS.items():
+        opposites = "".join(f"/--{alias}" for alias in spec.aliases if not alias.startswith("-"))
+        flags = [flag_of(name) + opposites, *(a for a in spec.aliases if a.startswith("-")), name]
+        if spec.syntax.placeholder is None:
+            options.append(FilterOption(flags, is_flag=True, default=None, help=spec.help))
+        else:
+            # Every value counts: by default Click would drop all but the last.
+            metavar = spec.syntax.placeholder
+            options.append(FilterOption(flags, multiple=True, metavar=metavar, help=spec.help))
+    return options
+
+
+def take_filters(values: dict[str, Any]) -> Filters:
+    """Removes the filters from a command's parsed options, and checks how they are written."""
+    filters = {}
+    for name, spec in SPECS.items():
+        value = values.pop(name)
+        if spec.syntax.placeholder and not spec.syntax.repeats:
+            if len(value) > 1:
+                raise QueryError(f"{flag_of(name)} can be given only once")
+            value = value[0] if value else None
+        filters[name] = value
+    list(make_filters(filters))
+    return cast(Filters, filters)
+
+
+def parse_series(texts: Iterable[str]) -> dict[str, Filters]:
+    """Reads `NAME: FILTERS`, where the filters are written as options."""
+    parser = click.Command("series", params=[*FILTERS], add_help_option=False)
+    series: dict[str, Filters] = {}
+    for text in texts:
+        found = re.fullmatch(r"(?:([^-].*?)[:=])?\s*(-.*)", text.strip(), re.DOTALL)
+        name = found and (found[1] or found[2]).strip()
+        if not found or not name or name in series:
+            raise QueryError(
+                f"--series {text!r} needs a name of its own and filters, as in 'big: --size 1KiB..'"
+            )
+        try:
+            arguments = shlex.split(found[2])
+            series[name] = take_filters(parser.make_context(name, arguments).params)
+        except (click.UsageError, ValueError) as error:
+            reason = error.format_message() if isinstance(error, click.UsageError) else error
+            raise QueryError(f"--series {text!r}: {reason}") from None
+    return series
+
+
+FILTERS = _filter_options()
+
+metric = click.option(
+    "-m",
+    "--metric",
+    metavar="METRIC",
+    shell_complete=_completer(_METRICS),
+    help=f"What to measure: {', '.join(_METRICS)}.",
+)
+at = click.option("--at", metavar="TIME", help="Measure live memory at this time, not at the end.")
+by = click.option(
+    "-b",
+    "--by",
+    metavar="GROUPING",
+    shell_complete=_completer(_GROUPINGS),
+    help=f"What a row is: {', '.join(_GROUPINGS)}.",
+)
+sort = click.option(
+    "--sort",
+    type=click.Choice(["self", "total"]),
+    default="self",
+    help="By own cost (the default), or with callees.",
+)
+input_and_output = combined(
+    click.option("--json", is_flag=True, help="Print JSON, in bytes and nanoseconds."),
+    click.option("--csv", is_flag=True, help="Print CSV, in bytes and nanoseconds."),
+    click.option("--markdown", is_flag=True, help="Print Markdown."),
+    click.option("--strict", is_flag=True, help="Fail on a damaged file."),
+    click.option("--input-format", metavar="FORMAT", help="Do not go by the file's content."),
+)

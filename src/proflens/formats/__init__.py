@@ -1,0 +1,1 @@
+"""Readers: bytes in, model tables out."""

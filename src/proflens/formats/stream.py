@@ -1,0 +1,102 @@
+"""An input's bytes, a piece at a time, with any compression undone."""
+
+import io
+import sys
+from collections.abc import Callable, Iterator
+from itertools import chain
+from typing import IO, Any
+
+from proflens.model import limits
+from proflens.model.problems import ProblemLog
+
+Progress = Callable[[int, int], None]
+"""Called with the bytes read so far, and the bytes in all or 0 if that is unknown."""
+
+PIECE_BYTES = 1 << 20
+
+_GZIP = b"\x1f\x8b"
+_ZSTD = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")  # a frame; pzstd starts with a skippable one
+_TYPICAL_COMPRESSION = 4
+
+
+class Stream:
+    def __init__(self, file: IO[bytes], size: int = 0, progress: Progress | None = None) -> None:
+        self.problems = ProblemLog()
+        self.expected_bytes = size
+        """A guess at the uncompressed size, or 0."""
+        self._pieces = _read_pieces(file, size, progress)
+        magic = self.peek(4)
+        if magic.startswith((_GZIP, *_ZSTD)):
+            self._pieces = self._decompress(self.as_file(), magic)
+            self.expected_bytes *= _TYPICAL_COMPRESSION
+
+    def __iter__(self) -> Iterator[bytes]:
+        return self._pieces
+
+    def peek(self, size: int) -> bytes:
+        """The next `size` bytes, or all that are left, without using them up."""
+        head = b""
+        while len(head) < size and (piece := next(self._pieces, b"")):
+            head += piece
+        if head:
+            self._pieces = chain([head], self._pieces)
+        return head[:size]
+
+    def as_file(self) -> IO[bytes]:
+        return io.BufferedReader(_PiecesFile(self._pieces), PIECE_BYTES)
+
+    def _decompress(self, file: IO[bytes], magic: bytes) -> Iterator[bytes]:
+        unpacked, fault = _open_compressed(file, magic)
+        offset = 0
+        try:
+            with unpacked:
+                while piece := unpacked.read1(PIECE_BYTES):
+                    offset += len(piece)
+                    limits.INPUT_BYTES.check(offset)
+                    yield piece
+        except EOFError:
+            self.problems.add("compression", "the compressed data is cut short", offset)
+        except fault as error:
+            message = f"the compressed data is damaged, so what was read may be wrong: {error}"
+            self.problems.add("compression", message, offset)
+
+
+def _read_pieces(file: IO[bytes], size: int, progress: Progress | None) -> Iterator[bytes]:
+    done = 0
+    while piece := file.read(PIECE_BYTES):
+        done += len(piece)
+        limits.INPUT_BYTES.check(done)
+        if progress:
+            progress(done, size)
+        yield piece
+
+
+def _open_compressed(
+    file: IO[bytes], magic: bytes
+) -> tuple[io.BufferedIOBase, tuple[type[Exception], ...]]:
+    """The uncompressed file, and what it raises for damage."""
+    if magic.startswith(_GZIP):
+        import gzip
+        import zlib
+
+        return gzip.GzipFile(fileobj=file), (gzip.BadGzipFile, zlib.error)
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    return zstd.ZstdFile(file), (zstd.ZstdError,)
+
+
+class _PiecesFile(io.RawIOBase):
+    def __init__(self, pieces: Iterator[bytes]) -> None:
+        self._pieces = pieces
+        self._piece = io.BytesIO()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if count := self._piece.readinto(buffer):
+            return count
+        self._piece = io.BytesIO(next(self._pieces, b""))
+        return self._piece.readinto(buffer)

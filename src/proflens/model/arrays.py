@@ -1,0 +1,42 @@
+"""Names for the column types, and helpers for columns that grow or never vary."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Indices = NDArray[np.int32]
+Integers = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+_Scalar = TypeVar("_Scalar", bound=np.generic)
+
+
+def constant(value: int, length: int) -> Indices:
+    """A column with one value in every row, which takes no memory."""
+    return np.broadcast_to(np.int32(value), (length,))
+
+
+def with_room(column: NDArray[_Scalar], used: int, needed: int) -> NDArray[_Scalar]:
+    """`column` if it has `needed` rows, else a longer one with the same first `used` rows."""
+    current = np.asarray(column)
+    if needed <= len(current):
+        return current
+    # Pages that are never written cost nothing, so generous steps only save copies.
+    longer = np.empty(max(needed, 4 * len(current)), current.dtype)
+    longer[:used] = current[:used]
+    return longer
+
+
+def number_rows(*columns: NDArray[Any]) -> tuple[Indices, Indices]:
+    """Numbers the distinct rows in sorted order: each row's number, and a row for each number."""
+    order = np.lexsort(columns[::-1]).astype(np.int32)
+    is_new = np.zeros(len(order), np.bool_)
+    is_new[:1] = True
+    for column in columns:
+        ordered = column[order]
+        is_new[1:] |= ordered[1:] != ordered[:-1]
+    numbers = np.empty(len(order), np.int32)
+    numbers[order] = np.cumsum(is_new) - 1
+    return numbers, order[is_new]

@@ -1,0 +1,6 @@
+"""How much a report shows unless told otherwise."""
+
+ROWS = 20
+TREE_ROWS = 50
+SERIES = 6
+POINTS = 100

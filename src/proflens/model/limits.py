@@ -1,0 +1,50 @@
+"""Limits that stop a hostile or broken file from exhausting the machine."""
+
+import os
+from typing import NamedTuple
+
+from proflens.model.errors import LimitError, QueryError
+
+# Rows of the tables are numbered with 32 bits.
+_MOST_ROWS = 2_000_000_000
+
+
+class Limit(NamedTuple):
+    variable: str
+    default: int
+    counts: str
+    ceiling: int = _MOST_ROWS
+
+    @property
+    def value(self) -> int:
+        text = os.environ.get(self.variable) or str(self.default)
+        try:
+            return min(int(text), self.ceiling)
+        except ValueError:
+            raise QueryError(f"{self.variable} must be a whole number, not {text!r}") from None
+
+    def error(self) -> LimitError:
+        return LimitError(
+            f"more than {self.value:,} {self.counts}; set {self.variable} to raise the limit"
+        )
+
+    def check(self, count: int) -> None:
+        if count > self.value:
+            raise self.error()
+
+
+INPUT_BYTES = Limit("PROFLENS_MAX_INPUT_BYTES", 16 << 30, "bytes of input", ceiling=1 << 60)
+EVENTS = Limit("PROFLENS_MAX_EVENTS", 200_000_000, "events")
+THREADS = Limit("PROFLENS_MAX_THREADS", 4096, "threads")
+STACK_DEPTH = Limit("PROFLENS_MAX_STACK_DEPTH", 4_000_000, "locations in one stack")
+STACK_NODES = Limit("PROFLENS_MAX_STACK_NODES", 200_000_000, "stack nodes")
+EXPANSION = Limit("PROFLENS_MAX_EXPANSION", 1000, "stack locations for each byte of input")
+RESULT_ROWS = Limit("PROFLENS_MAX_RESULT_ROWS", 5_000_000, "rows or points in one result")
+
+# A small file may hold a few very deep stacks, so its expansion is judged as if it had this size.
+_SMALLEST_JUDGED_SIZE = 32 << 10
+
+
+def check_expansion(locations: int, input_bytes: int) -> None:
+    """Refuses compressed stacks that unpack to far more than any real program's do."""
+    EXPANSION.check(locations // max(input_bytes, _SMALLEST_JUDGED_SIZE))

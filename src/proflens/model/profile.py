@@ -1,0 +1,52 @@
+"""A whole profile: its tables, what can be measured in them, and what was lost."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from proflens.model.filters import Filter
+from proflens.model.problems import Problem
+from proflens.model.tables import Events, Locations, Source, Stacks
+
+
+class Noise(StrEnum):
+    """How much a metric would vary between two identical runs."""
+
+    EXACT = "exact"
+    SAMPLED = "sampled"
+    UNKNOWN = "unknown"
+
+
+class Metric(NamedTuple):
+    name: str
+    unit: str
+    noise: Noise
+    weight: str
+    """The weight column that it adds up."""
+    scaled: bool = True
+    """Whether a source's scale applies, or the weights are reported as they are."""
+    only: Filter | None = None
+    """Which events count."""
+    in_headline: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class ProfileData:
+    format: str
+    kind: str
+    locations: Locations
+    stacks: Stacks
+    events: Events
+    sources: tuple[Source, ...]
+    metrics: tuple[Metric, ...]
+    """The first is the default."""
+    duration: int | None = None
+    clock_origin: int | None = None
+    """The profile's start, in nanoseconds since the Unix epoch."""
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """What the file says about itself, for `info`."""
+    problems: tuple[Problem, ...] = ()
+    name: str = ""
+    cache: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
+    """For analyses to keep what depends on the tables alone."""

@@ -1,0 +1,120 @@
+"""The column tables that hold every kind of profile."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from proflens.model.arrays import Indices, Integers, Mask, constant
+
+NEVER = np.iinfo(np.int64).max
+"""The time of something that had not happened when the profile ended."""
+
+NO_STACK = "(no stack)"
+
+
+class Category(NamedTuple):
+    """A text column: each row holds an index into `names`, which are distinct."""
+
+    codes: NDArray[np.integer[Any]]
+    names: Sequence[str]
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> "Category":
+        code_of: dict[str, int] = {}
+        codes = [code_of.setdefault(text, len(code_of)) for text in texts]
+        return cls(np.array(codes, np.int32), list(code_of))
+
+    @classmethod
+    def constant(cls, name: str, length: int) -> "Category":
+        return cls(constant(0, length), [name])
+
+    def text(self, row: int) -> str:
+        return self.names[self.codes[row]]
+
+
+class Tag(IntEnum):
+    """What a location's line and column span."""
+
+    FUNCTION = 0
+    STATEMENT = 1
+    EXPRESSION = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Locations:
+    """Places in a program. Row 0 is the location of the empty stack, and has no file or owner."""
+
+    name: Category
+    file: Category
+    line: Indices
+    """From 1; 0 if unknown."""
+    column: Indices
+    """As the format counts them."""
+    end_column: Indices
+    tag: Indices
+    is_library: Mask
+    """Standard library, dependency or tracer: what `--mine` hides."""
+    owners: Mapping[str, Category] = field(default_factory=dict)
+    """Larger units, by grouping name: module, class, library, package, language."""
+
+    def __len__(self) -> int:
+        return len(self.line)
+
+
+@dataclass(frozen=True, eq=False)
+class Stacks:
+    """A prefix tree of call stacks, in depth-first order. Node 0 is the empty stack."""
+
+    parent: Indices
+    """Always a smaller index, except that node 0 is its own parent."""
+    location: Indices
+    subtree_end: Indices
+    """The descendants of node `n` are the nodes after it and before `subtree_end[n]`."""
+
+    def __len__(self) -> int:
+        return len(self.parent)
+
+
+class LabelSets(NamedTuple):
+    """Each event's labels: an index into `sets`, which keep the order they were given in."""
+
+    codes: Indices
+    sets: Sequence[tuple[str, ...]]
+
+
+@dataclass(frozen=True, eq=False)
+class Events:
+    """Things that cost, sorted by start. Times are nanoseconds from the profile's start."""
+
+    stack: Indices
+    weights: Mapping[str, Integers]
+    source: Indices
+    start: Integers | None = None
+    end: Integers | None = None
+    end_order: Indices | None = None
+    """How many events had started when this one ended; `len(events) + 1` if it never did.
+
+    Many events share a clock tick, and the peak depends on their order within it.
+    """
+    labels: LabelSets | None = None
+    categories: Mapping[str, Category] = field(default_factory=dict)
+    """By grouping name: thread, heap, tier, type."""
+    quantities: Mapping[str, Integers] = field(default_factory=dict)
+    """The kind's own numbers. Heap: `size` in bytes, and the time `promoted`."""
+
+    def __len__(self) -> int:
+        return len(self.stack)
+
+
+class Source(NamedTuple):
+    """A file or process that events came from."""
+
+    label: str
+    scale: float = 1
+    """Units (bytes, nanoseconds) for each unit of weight."""
+    sample_rate: float | None = None
+    """The chance that a unit was sampled, where that is known."""

@@ -1,0 +1,1 @@
+"""Results drawn as text, JSON, CSV, Markdown and HTML."""

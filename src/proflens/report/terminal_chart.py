@@ -1,0 +1,85 @@
+"""Draws a stacked chart with block characters."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
+
+from proflens.report import units
+from proflens.report.document import Chart
+from proflens.report.terminal_text import paint
+
+_AXIS_WIDTH = 11
+_DEFAULT_WIDTH = 100
+_HEIGHT = 12
+_BLOCKS_UP = " ▁▂▃▄▅▆▇█"
+_COLOURS = (33, 214, 36, 175, 117, 166, 185, 245)
+_PLAIN_MARKS = "█▒#+o=*:"
+_TICK_SPACING = 16
+
+
+def series_mark(index: int, colour: bool) -> str:
+    if colour:
+        return paint("█", f"38;5;{_COLOURS[index % len(_COLOURS)]}", colour)
+    return _PLAIN_MARKS[index % len(_PLAIN_MARKS)]
+
+
+def plot_width(width: int | None) -> int:
+    return max((width or _DEFAULT_WIDTH) - _AXIS_WIDTH, 1)
+
+
+def draw_chart(chart: Chart, width: int | None, colour: bool) -> list[str]:
+    columns = _resample(chart.series, plot_width(width))
+    highest = max(tops[-1] for tops in columns) or 1
+    # In eighths of a row. Anything above zero shows.
+    heights = [[top / highest * _HEIGHT * 8 for top in tops] for tops in columns]
+    lines = []
+    for row in reversed(range(_HEIGHT)):
+        has_label = (row + 1) % 4 == 0
+        label = units.amount(highest * (row + 1) / _HEIGHT, chart.unit) if has_label else ""
+        axis = f"{label:>{_AXIS_WIDTH - 2}} {'┤' if has_label else '│'}"
+        cells = "".join(_draw_cell(tops, row * 8, colour) for tops in heights)
+        lines.append(paint(axis, "dim", colour) + cells.rstrip())
+    return lines + [paint(text, "dim", colour) for text in _time_axis(chart, len(columns))]
+
+
+def _resample(series: Sequence[Sequence[float]], width: int) -> list[list[float]]:
+    """The running totals in each column. A column shows its highest point, so no peak is lost."""
+    points = [list(accumulate(values)) for values in zip(*series, strict=True)]
+    firsts = [len(points) * column // width for column in range(width + 1)]
+    return [
+        max(points[first : max(stop, first + 1)], key=lambda tops: tops[-1])
+        for first, stop in zip(firsts, firsts[1:], strict=False)
+    ]
+
+
+def _draw_cell(tops: list[float], bottom: int, colour: bool) -> str:
+    filled = min(8, round(tops[-1]) - bottom)
+    if bottom == 0 and tops[-1] > 0:
+        filled = max(filled, 1)
+    if filled <= 0:
+        return " "
+    middle = min(bottom + filled / 2, tops[-1] * (1 - 1e-9))
+    series = bisect_right(tops, middle)
+    mark = series_mark(series, colour)
+    if filled < 8 and "█" not in mark:
+        return mark if filled >= 4 or bottom == 0 else " "
+    return mark.replace("█", _BLOCKS_UP[filled])
+
+
+def _time_axis(chart: Chart, width: int) -> tuple[str, str]:
+    span = chart.stop - chart.start
+    least = max(span * _TICK_SPACING / width, 1)
+    step = next(
+        multiple * 10**power
+        for power in range(20)
+        for multiple in (1, 2, 5)
+        if multiple * 10**power >= least * 0.75
+    )
+    ticks, labels = ["─"] * width, ""
+    for time in range(-(-chart.start // step) * step, chart.stop, step):
+        column = (time - chart.start) * width // span
+        label = units.tick(time, step)
+        ticks[column] = "┬"
+        if len(labels) <= column and column + len(label) <= width:
+            labels = f"{labels:<{column}}{label} "
+    return f"{'0':>{_AXIS_WIDTH - 2}} └{''.join(ticks)}", " " * _AXIS_WIDTH + labels.rstrip()

@@ -1,0 +1,75 @@
+"""The parts that reports share."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
+
+from proflens.analysis.summary import Report, Summary
+from proflens.report import units
+from proflens.report.document import Block, Line, Text, line
+
+
+class Data(NamedTuple):
+    """A result's rows with their exact values, for CSV."""
+
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+
+
+class Placed(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def file(self) -> str | None: ...
+    @property
+    def line(self) -> int | None: ...
+
+
+def place(row: Placed) -> Text:
+    """A row's file and line, unless its name says as much."""
+    if row.line:
+        return Text(f"{row.file or ''}:{row.line}", "dim")
+    return Text("" if row.file == row.name else row.file or "", "dim")
+
+
+def title(summary: Summary) -> list[Text]:
+    length = "" if summary.duration is None else f", {units.duration(summary.duration)}"
+    return [
+        Text(summary.name, "strong"),
+        Text(f"  {summary.format} {summary.kind} profile{length}", "dim"),
+    ]
+
+
+def heading(report: Report) -> list[Block]:
+    """The file and its headline totals."""
+    summary = report.profile
+    parts = []
+    for name, total in summary.totals.items():
+        when = " at end" if name == "live" else ""
+        if name == "peak" and summary.peak_time is not None:
+            when = f" at {units.duration(summary.peak_time)}"
+        parts += [
+            Text(f"{'   ' if parts else ''}{name} "),
+            Text(units.amount(total.total, total.unit), "strong"),
+            Text(f" {units.error(total.error, total.total)}".rstrip() + when, "dim"),
+        ]
+    return [Line(title(summary)), Line(parts), Line()]
+
+
+def subject(text: str, filters: Sequence[str], total: str = "") -> Line:
+    """What the table below shows."""
+    parts = [Text(text, "strong"), Text(f": {total}" if total else "")]
+    return Line([*parts, Text(f"  ({' '.join(filters)})" if filters else "", "dim")])
+
+
+def estimate(value: float, error: float | None, unit: str) -> str:
+    return f"{units.amount(value, unit)} {units.error(error, value)}".rstrip()
+
+
+def nothing(filters: Sequence[str]) -> Line:
+    return line(
+        "Nothing passes the filters." if filters else "Nothing was recorded for this metric."
+    )
+
+
+def note(text: str) -> Line:
+    return line(text, "dim")

@@ -1,0 +1,65 @@
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
+
+from proflens.analysis.summary import Info
+from proflens.report import units
+from proflens.report.document import Column, Document, Line, Table, Text
+from proflens.report.views.common import Data, note, subject, title
+
+_LABELS = {"samples_by_source": "samples by heap", "foreign_packets": "packets from other pids"}
+_LAST_DATE = 250_000_000_000 * 10**9
+
+
+def document(info: Info) -> Document:
+    metrics = Table(
+        [Column("Metric", "name"), Column("Total"), Column("Error")],
+        [
+            [
+                Text(name),
+                Text(units.amount(metric.total, metric.unit), "strong"),
+                Text(units.error(metric.error, metric.total), "dim"),
+            ]
+            for name, metric in info.metrics.items()
+        ],
+    )
+    details = Table(
+        [Column("Detail", "name"), Column("Value", "place")],
+        [
+            [Text(_LABELS.get(name, name.replace("_", " "))), Text(_describe(name, value))]
+            for name, value in info.details.items()
+            if value not in (None, "") and (value or name != "foreign_packets")
+        ],
+    )
+    return [
+        Line(title(info.profile)),
+        Line(),
+        *([subject("Totals", info.filters)] if info.filters else []),
+        metrics,
+        Line(),
+        details,
+        Line(),
+        note(f"Group with --by {', '.join(info.groupings)}."),
+    ]
+
+
+def data(info: Info) -> Data:
+    rows = [(name, *metric) for name, metric in info.metrics.items()]
+    return Data(("metric", "total", "unit", "error"), rows)
+
+
+def _describe(name: str, value: object) -> str:
+    match name, value:
+        case "start_time", int(time) if time < _LAST_DATE:
+            date = datetime.fromtimestamp(0, UTC) + timedelta(microseconds=time // 1000)
+            return f"{date:%Y-%m-%d %H:%M:%S} UTC"
+        case "duration" | "peak_time", int(time):
+            return units.duration(time)
+        case "word_size", bits:
+            return f"{bits} bits"
+        case "sample_rate", float(rate):
+            return f"{rate:g} (1 word in {1 / rate:,.0f})"
+        case _, int(number) if name != "pid":
+            return f"{number:,}"
+        case _, Mapping() as parts:
+            return ", ".join(f"{key} {_describe(key, part)}" for key, part in parts.items() if part)
+    return str(value)

@@ -1,0 +1,98 @@
+from collections.abc import Sequence
+
+from proflens.analysis.leaks import Leak, Leaks
+from proflens.report import units
+from proflens.report.document import Bar, Block, Column, Document, Line, Style, Table, Text, line
+from proflens.report.views.common import Data, heading, note, place
+
+_STYLES: dict[str, Style] = {"growing": "worse", "none": "better", "inconclusive": "warning"}
+_PATHS_SHOWN = 3
+_OUTER_CALLS, _INNER_CALLS = 3, 9
+
+
+def document(leaks: Leaks) -> Document:
+    verdict = [
+        Text("Verdict: ", "strong"),
+        Text(leaks.verdict, _STYLES[leaks.verdict]),
+        Text(f". {leaks.reason[0].upper()}{leaks.reason[1:]}."),
+        Text(f"  ({' '.join(leaks.filters)})" if leaks.filters else "", "dim"),
+    ]
+    blocks = [*heading(leaks), Line(verdict), *_advice(leaks)]
+    if leaks.rows:
+        blocks += [Line(), _table(leaks.rows, leaks.by)]
+    if leaks.more_rows:
+        blocks.append(note(f"{units.count(leaks.more_rows, 'more row')}; -n 0 shows all."))
+    if leaks.suspects:
+        blocks += [Line(), line("Suspects, with too few samples to be sure:", "strong")]
+        blocks.append(_table(leaks.suspects, leaks.by))
+    for leak in (leaks.rows or leaks.suspects)[:_PATHS_SHOWN]:
+        blocks += [Line(), line(f"Main call path of {leak.name}", "strong"), _path(leak)]
+    return blocks
+
+
+def data(leaks: Leaks) -> Data:
+    rows = [
+        (*leak[:-1], " > ".join(call.name for call in leak.path), verdict)
+        for verdict, found in (("growing", leaks.rows), ("inconclusive", leaks.suspects))
+        for leak in found
+    ]
+    # A sheet with no rows would read as an all-clear, whatever the verdict.
+    no_rows = [(*[None] * len(Leak._fields), leaks.verdict)]
+    return Data((*Leak._fields, "verdict"), rows or no_rows)
+
+
+def _advice(leaks: Leaks) -> list[Block]:
+    if leaks.verdict == "none" and leaks.resolution:
+        limit = units.size(leaks.resolution)
+        return [note(f"At this sample rate, a leak of under {limit} in all could go unnoticed.")]
+    if leaks.verdict != "inconclusive" or not leaks.sample_rate or not leaks.needed_rate:
+        return []
+    if leaks.needed_rate <= leaks.sample_rate:
+        return [line("Record a longer run.")]
+    return [
+        line(
+            f"Record again at a sample rate of {leaks.needed_rate:g} or more "
+            f"(this run has {leaks.sample_rate:g}), or for longer."
+        )
+    ]
+
+
+def _table(rows: Sequence[Leak], by: str) -> Table:
+    return Table(
+        [
+            Column("Growth"),
+            Column("Error", expendable=1),
+            Column("", "bar", expendable=4),
+            Column("Per second", expendable=2),
+            Column(by.capitalize(), "name"),
+            Column("File", "place", expendable=3 * (by != "line")),
+        ],
+        [
+            [
+                Text(units.change(leak.growth, "bytes"), "strong"),
+                Text(units.error(leak.error, leak.growth), "dim"),
+                Bar(leak.growth / rows[0].growth, "worse"),
+                Text(units.size(leak.per_second)),
+                Text(leak.name),
+                place(leak),
+            ]
+            for leak in rows
+        ],
+    )
+
+
+def _path(leak: Leak) -> Table:
+    rows = [
+        [
+            Text(
+                call.name + (f" (×{call.repeats:,})" if call.repeats > 1 else ""),
+                "strong" if call.name == leak.name else "",
+                prefix="  ↳ " if index else "  ",
+            ),
+            place(call),
+        ]
+        for index, call in enumerate(leak.path)
+    ]
+    if (skipped := len(rows) - _OUTER_CALLS - _INNER_CALLS) > 1:
+        rows[_OUTER_CALLS:-_INNER_CALLS] = [[Text(f"{skipped:,} calls", "dim", "  ⋮ "), Text("")]]
+    return Table([Column("", "name"), Column("", "place")], rows)

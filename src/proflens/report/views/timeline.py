@@ -1,0 +1,51 @@
+from proflens.analysis.timeline import Timeline
+from proflens.report import units
+from proflens.report.document import Chart, Column, Document, Line, Swatch, Table, Text
+from proflens.report.views.common import Data, heading, nothing, place, subject
+
+
+def document(timeline: Timeline) -> Document:
+    unit = timeline.unit
+    what = f"{timeline.metric.capitalize()} over time"
+    if not timeline.is_level:
+        period = (timeline.until - timeline.times[0]) / len(timeline.times)
+        what = f"{timeline.metric.capitalize()} in each {units.duration(period)}"
+    highest = (
+        f"at most {units.amount(timeline.peak, unit)}, at {units.duration(timeline.peak_time)}"
+    )
+    blocks = [*heading(timeline), subject(what, timeline.filters, highest)]
+    if not timeline.peak:
+        return [*blocks, nothing(timeline.filters)]
+    values = [series.values for series in timeline.series]
+    blocks.append(Chart(values, unit, timeline.times[0], timeline.until))
+    if len(values) == 1 and not timeline.by:
+        return blocks
+    at_peak = timeline.totals.index(timeline.peak)
+    legend = Table(
+        [
+            Column("", "bar"),
+            Column("Own peak"),
+            Column("At the peak", expendable=1),
+            Column((timeline.by or "series").capitalize(), "name"),
+            Column("File", "place", expendable=2 * (timeline.by != "line")),
+        ],
+        [
+            [
+                Swatch(number),
+                Text(units.amount(series.peak, unit), "strong"),
+                Text(units.amount(series.values[at_peak], unit)),
+                Text(series.name),
+                place(series),
+            ]
+            for number, series in enumerate(timeline.series, 1)
+        ],
+    )
+    return [*blocks, Line(), legend]
+
+
+def data(timeline: Timeline) -> Data:
+    names = [" ".join(filter(None, (s.name, place(s).text))) for s in timeline.series]
+    values = [series.values for series in timeline.series]
+    return Data(
+        ("time", "total", *names), list(zip(timeline.times, timeline.totals, *values, strict=True))
+    )

@@ -1,0 +1,77 @@
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from proflens.analysis.tree import Node, Tree
+from proflens.report import units
+from proflens.report.document import Bar, Column, Document, Table, Text
+from proflens.report.views.common import Data, estimate, heading, note, nothing, place, subject
+
+_LONGEST_GUIDE = 45
+
+
+def document(tree: Tree) -> Document:
+    total = estimate(tree.total, tree.error, tree.unit)
+    blocks = [*heading(tree), subject(_describe(tree), tree.filters, total)]
+    if not tree.rows:
+        return [
+            *blocks,
+            nothing(tree.filters) if not tree.total else note("Every row is too small."),
+        ]
+    table = Table(
+        [
+            Column("Total"),
+            Column("%", expendable=1),
+            Column("Error", expendable=3),
+            Column("", "bar", expendable=5),
+            Column("Self", expendable=2),
+            Column(tree.by.capitalize(), "name"),
+            Column("File", "place", expendable=4 * (tree.by != "line")),
+        ],
+        [
+            [
+                Text(units.amount(row.total, tree.unit), "strong"),
+                Text(units.percent(row.total, tree.total)),
+                Text(units.error(row.total_error, row.total), "dim"),
+                Bar(row.total / tree.total),
+                Text(units.amount(row.self, tree.unit) if row.self and not tree.inverted else ""),
+                Text(row.name, prefix=guide),
+                place(row),
+            ]
+            for row, guide in zip(tree.rows, _guides(tree.rows), strict=True)
+        ],
+    )
+    blocks.append(table)
+    if not tree.complete:
+        blocks.append(note("Only the heaviest rows are shown; -n sets how many."))
+    return blocks
+
+
+def data(tree: Tree) -> Data:
+    return Data(Node._fields, tree.rows)
+
+
+def _describe(tree: Tree) -> str:
+    if tree.function:
+        return f"{tree.metric.capitalize()}, {'callers' if tree.inverted else 'callees'} of {tree.function}"
+    return f"{tree.metric.capitalize()}, {'from each site up to its callers' if tree.inverted else 'top down'}"
+
+
+def _guides(rows: Sequence[Node]) -> Iterator[str]:
+    """Only a fork indents, so that a long chain of calls stays on the screen."""
+    children = Counter(row.parent for row in rows)
+    last_child = {row.parent: index for index, row in enumerate(rows)}
+    below: list[str] = []
+    for index, row in enumerate(rows):
+        if row.parent is None:
+            guide = indent = ""
+        elif children[row.parent] == 1:
+            indent = below[row.parent]
+            guide = f"{indent}↳ "
+        else:
+            is_last = last_child[row.parent] == index
+            guide = below[row.parent] + ("└─ " if is_last else "├─ ")
+            indent = below[row.parent] + ("   " if is_last else "│  ")
+        below.append(
+            indent if len(indent) <= _LONGEST_GUIDE else f"⋯  {indent[-_LONGEST_GUIDE + 3 :]}"
+        )
+        yield guide

@@ -1,0 +1,1 @@
+"""Byte-level helpers shared by readers and writers. Nothing here imports NumPy."""

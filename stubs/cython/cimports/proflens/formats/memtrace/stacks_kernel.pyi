@@ -1,0 +1,1 @@
+from proflens.formats.memtrace.stacks_kernel import StackDecoder as StackDecoder
