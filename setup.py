@@ -28,7 +28,7 @@ kernels = [
     Extension(
         ".".join(path.relative_to(SOURCE).with_suffix("").parts),
         [path.as_posix()],
-        extra_compile_args=[] if os.name == "nt" else ["-O2", "-g0"],
+        extra_compile_args=[] if os.name == "nt" else ["-O3", "-g0"],
     )
     for path in sorted(SOURCE.rglob("*_kernel.py"))
 ]

@@ -10,11 +10,16 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from proflens.api.profile import Profile, diff, open
-    from proflens.api.results import Diff, Info, Leaks, Timeline, Top, Tree
     from proflens.formats.memtrace.decoder import MemtraceDecoder
     from proflens.model.errors import InputError, LimitError, ProflensError, QueryError
     from proflens.model.filters import Filters
     from proflens.model.problems import Problem
+    from proflens.report.views.diff import Diff
+    from proflens.report.views.info import Info
+    from proflens.report.views.leaks import Leaks
+    from proflens.report.views.timeline import Timeline
+    from proflens.report.views.top import Top
+    from proflens.report.views.tree import Tree
 
 __all__ = [
     "Diff",
@@ -35,18 +40,25 @@ __all__ = [
     "open",
 ]
 
-# Searched in order on first use, so that importing the package does not load NumPy.
-_HOMES = ("model.errors", "model.problems", "model.filters", "api.profile", "formats.memtrace")
+# Imported on first use, so that importing the package does not load NumPy.
+_HOMES = {
+    **dict.fromkeys(("Profile", "diff", "open"), "api.profile"),
+    **dict.fromkeys(("InputError", "LimitError", "ProflensError", "QueryError"), "model.errors"),
+    **{
+        name: f"report.views.{name.lower()}"
+        for name in ("Diff", "Info", "Leaks", "Timeline", "Top", "Tree")
+    },
+    "Filters": "model.filters",
+    "MemtraceDecoder": "formats.memtrace.decoder",
+    "Problem": "model.problems",
+}
 
 
 def __getattr__(name: str) -> object:
-    if name in __all__:
-        for home in _HOMES:
-            module = import_module(f"{__name__}.{home}")
-            if hasattr(module, name):
-                globals()[name] = value = getattr(module, name)
-                return value
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = value = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return value
 
 
 def __dir__() -> list[str]:

@@ -42,7 +42,7 @@ class TotalChange(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Diff:
+class DiffValues:
     old_profile: Summary
     new_profile: Summary
     filters: tuple[str, ...]
@@ -64,7 +64,7 @@ class Diff:
     """How many rows changed in the cost they are sorted by, shown or not."""
 
 
-def compare(old: Selection, new: Selection, sort: Sort, limit: int) -> Diff:
+def compare(old: Selection, new: Selection, sort: Sort, limit: int) -> DiffValues:
     if old.profile.kind != new.profile.kind:
         raise QueryError(
             f"a {old.profile.kind} profile cannot be compared with a {new.profile.kind} profile"
@@ -81,7 +81,7 @@ def compare(old: Selection, new: Selection, sort: Sort, limit: int) -> Diff:
     ]
     total = _total_change(old, new)
     summaries = summarise(old.profile), summarise(new.profile)
-    return Diff(
+    return DiffValues(
         *summaries,
         filters=tuple(dict.fromkeys(old.query.describe() + new.query.describe())),
         problems=tuple(

@@ -69,7 +69,7 @@ def judge_survivors(blocks: Blocks) -> Verdicts:
     for age in _AGES:
         flow = _Flow.of(blocks, age)
         found = flow.stays() & flow.is_clear() & flow.keeps_pace(recent, slack=0) & ~grows
-        may_grow |= flow.stays() & flow.is_spread() & flow.keeps_pace(recent, slack=1)
+        may_grow |= flow.stays() & flow.is_faint() & flow.keeps_pace(recent, slack=1)
         grows |= found
         old, young = flow.gained.sum(axis=0), flow.pace() * age
         is_inflated = found & (gain - old > 1.5 * young + _SIGMAS * np.sqrt(np.abs(young)))
@@ -117,12 +117,16 @@ class _Flow(NamedTuple):
 
     def is_clear(self) -> Mask:
         noise = np.sqrt((2 * self.arrived - self.gained)[2:].sum(axis=0))
-        is_clear: Mask = self.gained[2:].sum(axis=0) > _SIGMAS * noise
-        return is_clear & (self.gained[2:] > 0).all(axis=0)
+        late = self.gained[2:]
+        is_clear: Mask = (late.sum(axis=0) > _SIGMAS * noise) & (late > 0).all(axis=0)
+        return is_clear
 
-    def is_spread(self) -> Mask:
+    def is_faint(self) -> Mask:
+        """Spread over the run, but with so few samples that chance could hide its shape."""
+        total = self.gained.sum(axis=0)
         is_spread: Mask = (self.gained > 0).sum(axis=0) >= 3
-        return is_spread & (self.gained.sum(axis=0) >= FEWEST_SAMPLES)
+        is_spread &= (total >= FEWEST_SAMPLES) & (total < 2 * ENOUGH_SAMPLES)
+        return is_spread
 
     def keeps_pace(self, recent: Integers, slack: float) -> Mask:
         """False for a cache whose filling stops or tails off. `slack` is in standard errors."""

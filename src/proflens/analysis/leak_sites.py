@@ -76,7 +76,7 @@ def _probed_rows(selection: Selection, probes: Integers) -> Integers:
     stops = np.searchsorted(lives.start, probes, side="right")
     next_probe = np.repeat(probes, np.diff(stops, prepend=0))
     rows = np.flatnonzero(lives.end[: stops[-1]] > next_probe)
-    return rows[selection.weights[rows] != 0]
+    return rows.compress(selection.weights[rows] != 0)
 
 
 def _own_location(selection: Selection, stack: Indices) -> Indices:
@@ -94,7 +94,7 @@ def _judge_some(blocks: Blocks, thoroughly: bool) -> growth.Verdicts:
     numbers = (np.cumsum(is_judged) - 1).astype(np.int32)
     judged = judged._replace(site=numbers[judged.site], sites=int(is_judged.sum()))
     verdicts = growth.judge(judged) if thoroughly else growth.judge_survivors(judged)
-    of_all = growth.Verdicts(*(np.zeros(blocks.sites, column.dtype) for column in verdicts))
+    of_all = growth.Verdicts._make(np.zeros(blocks.sites, column.dtype) for column in verdicts)
     for whole, part in zip(of_all, verdicts, strict=True):
         whole[is_judged] = part
     return of_all

@@ -53,7 +53,7 @@ class Leak(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Leaks(Report):
+class LeaksValues(Report):
     verdict: Verdict
     reason: str
     by: str
@@ -75,7 +75,7 @@ class _Finding(NamedTuple):
     """How many times as many samples would settle it."""
 
 
-def find_leaks(profile: ProfileData, query: Query, limit: int) -> Leaks:
+def find_leaks(profile: ProfileData, query: Query, limit: int) -> LeaksValues:
     window = window_of(profile, query)
     grouping = grouping_of(profile, query.by)
     selection = Selection(profile, query.without("from_", "until"))
@@ -92,7 +92,7 @@ def find_leaks(profile: ProfileData, query: Query, limit: int) -> Leaks:
 
     finding = _conclude(selection, sites, window)
     rows = describe(sites.grows) if finding.verdict == "growing" else ()
-    return Leaks(
+    return LeaksValues(
         *report_fields(profile, query),
         verdict=finding.verdict,
         reason=finding.reason,

@@ -21,7 +21,7 @@ def match_texts(texts: Texts[str], patterns: Iterable[Pattern]) -> Mask:
 
 
 def match_category(category: Category, patterns: Iterable[Pattern]) -> Mask:
-    return match_texts(category.names, patterns)[category.codes]
+    return match_texts(category.names, patterns).take(category.codes)
 
 
 def match_locations(locations: Locations, patterns: Iterable[Pattern]) -> Mask:

@@ -38,7 +38,7 @@ class Rest(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Top(Report):
+class TopValues(Report):
     metric: str
     unit: str
     by: str
@@ -97,7 +97,7 @@ def largest(
     return [rows[position] for position in order[: limit or None].tolist()]
 
 
-def rank(profile: ProfileData, query: Query, sort: Sort, limit: int) -> Top:
+def rank(profile: ProfileData, query: Query, sort: Sort, limit: int) -> TopValues:
     grouping = grouping_of(profile, query.by)
     selection = Selection(profile, query)
     cost = costs(selection, grouping)
@@ -109,7 +109,7 @@ def rank(profile: ProfileData, query: Query, sort: Sort, limit: int) -> Top:
         own.value.tolist(), inclusive.value.tolist(), own.errors(), inclusive.errors(), strict=True
     )
     total = selection.total()
-    return Top(
+    return TopValues(
         *report_fields(profile, query),
         metric=selection.metric.name,
         unit=selection.metric.unit,

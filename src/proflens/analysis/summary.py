@@ -46,7 +46,7 @@ class Report:
 
 
 @dataclass(frozen=True, repr=False)
-class Info(Report):
+class InfoValues(Report):
     format: str
     kind: str
     metrics: Mapping[str, Total]
@@ -73,8 +73,8 @@ def report_fields(
     return summarise(profile), query.describe(), profile.problems
 
 
-def describe(profile: ProfileData, query: Query) -> Info:
-    return Info(
+def describe(profile: ProfileData, query: Query) -> InfoValues:
+    return InfoValues(
         *report_fields(profile, query),
         format=profile.format,
         kind=profile.kind,

@@ -42,7 +42,7 @@ class Series(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Timeline(Report):
+class TimelineValues(Report):
     metric: str
     unit: str
     by: str | None
@@ -63,7 +63,7 @@ class Timeline(Report):
 
 def timeline(
     profile: ProfileData, query: Query, named: Mapping[str, Query], points: int, limit: int
-) -> Timeline:
+) -> TimelineValues:
     if query.at:
         raise QueryError("a timeline has no single time; use --live-at to follow those blocks")
     if named and query.by:
@@ -76,7 +76,7 @@ def timeline(
     window = window_of(profile, query)
     # Blocks from before the window are still live in it.
     unbounded = query.without("from_", "until")
-    selection = Selection(profile, unbounded.measuring(None if is_level else query.metric))
+    selection = Selection(profile, unbounded._replace(metric=None if is_level else query.metric))
     weights, scale = in_one_scale(profile, selection.weights)
     if not selection.metric.scaled:
         weights, scale = selection.weights, 1
@@ -93,7 +93,7 @@ def timeline(
     limits.RESULT_ROWS.check(points * len(keys))
     values, peaks, peak_time = curve.sample(series, len(keys))
     totals = values.sum(axis=1)
-    return Timeline(
+    return TimelineValues(
         *report_fields(profile, query),
         metric="live" if is_level else selection.metric.name,
         unit=selection.metric.unit,
@@ -123,7 +123,8 @@ class _Level:
         """Each series' own peak."""
         first = int(self._first_rows[0])
         highest = highest_live(self._lives.end_order, series, self._weights, first, count)
-        return np.maximum(highest, self._openings(self._edges[:1], series, count)[0])
+        np.maximum(highest, self._openings(self._edges[:1], series, count)[0], out=highest)
+        return highest
 
     def sample(self, series: Indices, count: int) -> tuple[Integers, Integers, int]:
         """The values for each period and series, each series' peak, and the time of the peak."""

@@ -39,7 +39,7 @@ class Node(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Tree(Report):
+class TreeValues(Report):
     metric: str
     unit: str
     by: str
@@ -61,7 +61,7 @@ class TreeOptions(NamedTuple):
     collapse_recursion: bool = False
 
 
-def call_tree(profile: ProfileData, query: Query, options: TreeOptions, cut: Cut) -> Tree:
+def call_tree(profile: ProfileData, query: Query, options: TreeOptions, cut: Cut) -> TreeValues:
     check_limit(cut.rows)
     check_limit(cut.depth)
     if options.callees is not None and (options.callers is not None or options.invert):
@@ -95,7 +95,7 @@ def call_tree(profile: ProfileData, query: Query, options: TreeOptions, cut: Cut
         )
     )
     rows = _depth_first(shape, shown, cost, key, inverted)
-    return Tree(
+    return TreeValues(
         *report_fields(profile, query),
         metric=selection.metric.name,
         unit=selection.metric.unit,
@@ -162,6 +162,8 @@ def _depth_first(
         node, depth, parent = waiting.pop()
         if inverted:
             own[node] = total[node] * (depth == bool(shape.roots))
-        rows.append(Node(*key_of[node], depth, parent, own[node], total[node], errors[node]))
+        rows.append(
+            Node._make((*key_of[node], depth, parent, own[node], total[node], errors[node]))
+        )
         waiting.extend((child, depth + 1, len(rows) - 1) for child in children[node])
     return tuple(rows)

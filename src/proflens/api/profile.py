@@ -1,17 +1,8 @@
 """A profile, and the questions that can be asked of it."""
 
 from collections.abc import Mapping
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
-from proflens.analysis.diff import compare
-from proflens.analysis.leaks import find_leaks
-from proflens.analysis.rank import Sort, rank
-from proflens.analysis.selection import Selection
-from proflens.analysis.summary import describe
-from proflens.analysis.timeline import timeline
-from proflens.analysis.tree import TreeOptions, call_tree
-from proflens.analysis.tree_shapes import Cut
-from proflens.api.results import Diff, Info, Leaks, Timeline, Top, Tree
 from proflens.formats.registry import Input, load
 from proflens.formats.stream import Progress
 from proflens.model import defaults
@@ -21,6 +12,16 @@ from proflens.model.filters import Filters
 from proflens.model.problems import Problem
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
+
+# Each method imports its own analysis, since start-up is much of a short run.
+if TYPE_CHECKING:
+    from proflens.analysis.rank import Sort
+    from proflens.report.views.diff import Diff
+    from proflens.report.views.info import Info
+    from proflens.report.views.leaks import Leaks
+    from proflens.report.views.timeline import Timeline
+    from proflens.report.views.top import Top
+    from proflens.report.views.tree import Tree
 
 _EVERYTHING = Query()
 
@@ -50,8 +51,11 @@ class Profile:
         """A view of the events that also pass these filters. It shares the loaded data."""
         return Profile(self.data, self.query.where({"where": where}).where(filters))
 
-    def info(self) -> Info:
+    def info(self) -> "Info":
         """The format, every metric's total, and what the file says about itself."""
+        from proflens.analysis.summary import describe
+        from proflens.report.views.info import Info
+
         return Info(**vars(describe(self.data, self.query)))
 
     def top(
@@ -60,10 +64,13 @@ class Profile:
         by: str | None = None,
         *,
         at: TimeText | None = None,
-        sort: Sort = "self",
+        sort: "Sort" = "self",
         n: int = defaults.ROWS,
-    ) -> Top:
+    ) -> "Top":
         """The `n` costliest rows, or all for `n=0`. `at` is when `live` is measured."""
+        from proflens.analysis.rank import rank
+        from proflens.report.views.top import Top
+
         return Top(**vars(rank(self.data, self.query.measuring(metric, by, at), sort, n)))
 
     def tree(
@@ -79,8 +86,12 @@ class Profile:
         n: int = defaults.TREE_ROWS,
         depth: int = 0,
         min_share: str = "0%",
-    ) -> Tree:
+    ) -> "Tree":
         """The `n` heaviest rows of the call tree, at most `depth` levels deep. 0 is no limit."""
+        from proflens.analysis.tree import TreeOptions, call_tree
+        from proflens.analysis.tree_shapes import Cut
+        from proflens.report.views.tree import Tree
+
         query = self.query.measuring(metric, by, at)
         options = TreeOptions(invert, callers, callees, collapse_recursion)
         cut = Cut(n, depth, parse_share(min_share).fraction)
@@ -94,18 +105,24 @@ class Profile:
         series: Mapping[str, Filters] | None = None,
         points: int = defaults.POINTS,
         n: int = defaults.SERIES,
-    ) -> Timeline:
+    ) -> "Timeline":
         """Live memory, or another metric, over time.
 
         It is split into the `n` largest groups `by` something, or into named `series`, where an
         event joins the first whose filters it passes. The rest goes to `(other)`.
         """
+        from proflens.analysis.timeline import timeline
+        from proflens.report.views.timeline import Timeline
+
         named = {name: Query().where(filters) for name, filters in (series or {}).items()}
         query = self.query.measuring(metric, by)
         return Timeline(**vars(timeline(self.data, query, named, points, n)))
 
-    def leaks(self, by: str | None = None, *, n: int = defaults.ROWS) -> Leaks:
+    def leaks(self, by: str | None = None, *, n: int = defaults.ROWS) -> "Leaks":
         """The sites whose live memory keeps growing, charged to the user's own code."""
+        from proflens.analysis.leaks import find_leaks
+        from proflens.report.views.leaks import Leaks
+
         return Leaks(**vars(find_leaks(self.data, self.query.measuring(None, by), n)))
 
     def __repr__(self) -> str:
@@ -143,10 +160,14 @@ def diff(
     by: str | None = None,
     *,
     at: TimeText | None = None,
-    sort: Sort = "self",
+    sort: "Sort" = "self",
     n: int = defaults.ROWS,
-) -> Diff:
+) -> "Diff":
     """What changed from `old` to `new`, largest change first. Each keeps its own filters."""
+    from proflens.analysis.diff import compare
+    from proflens.analysis.selection import Selection
+    from proflens.report.views.diff import Diff
+
     sides = [side if isinstance(side, Profile) else open(side) for side in (old, new)]
     before, after = (Selection(s.data, s.query.measuring(metric, by, at)) for s in sides)
     return Diff(**vars(compare(before, after, sort, n)))

@@ -15,7 +15,7 @@ from proflens.report.document import printable
 from proflens.report.terminal_text import paint
 
 if TYPE_CHECKING:
-    from proflens.api.results import Result
+    from proflens.report.result import Result
 
 _FORMS = ("json", "csv", "markdown")
 

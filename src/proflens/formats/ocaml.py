@@ -18,7 +18,7 @@ _NAMELESS = ("", "??")
 _LIBRARY_MODULE = re.compile(
     r"""
     ( Stdlib | Camlinternal[A-Z]\w* | Std_exit | Unix | UnixLabels | Str | Thread | Dynlink
-    | (Memtrace | Statmemprof) \w*
+    | (Memtrace | Statmemprof) \w* | Memprof_tracer
     | Base | Core | Core_kernel | Core_unix | Stdio | Sexplib0? | Bin_prot | Ppx_\w+_lib
     | (Async | Lwt | Eio | Cohttp | Conduit | Logs | Fmt) (_[a-z]+)* | Domainslib
     | Batteries | Bat[A-Z]\w* | Containers | CC[A-Z]\w* | Astring | Angstrom | Faraday | Httpaf

@@ -20,7 +20,7 @@ def constant(value: int, length: int) -> Indices:
 
 def with_room(column: NDArray[_Scalar], used: int, needed: int) -> NDArray[_Scalar]:
     """`column` if it has `needed` rows, else a longer one with the same first `used` rows."""
-    current = np.asarray(column)
+    current: NDArray[_Scalar] = np.asarray(column)
     if needed <= len(current):
         return current
     # Pages that are never written cost nothing, so generous steps only save copies.

@@ -113,7 +113,8 @@ class StackBuilder:
         """
         node: cython.Py_ssize_t
         above: cython.int
-        place: cython.int
+        place: cython.int = 0
+        below: cython.int = 0
         keys: I64s = self._keys
         count: cython.Py_ssize_t = self.count
         if final:
@@ -125,14 +126,24 @@ class StackBuilder:
         # Holds each node's number of descendants until it is placed, and then its place.
         placed: I32s = np.zeros(count, np.int32)
         with cython.nogil:
+            # Both passes carry a chain of calls along in registers, which halves their time.
             for node in range(count - 1, 0, -1):
-                placed[keys[node] >> 32] += placed[node] + 1
+                below += placed[node]
+                placed[node] = below
+                below += 1
+                if keys[node] >> 32 != node - 1:
+                    placed[keys[node] >> 32] += below
+                    below = 0
             placed[0] = parent[0] = location[0] = 0
             subtree_end[0] = 1
             for node in range(1, count):
-                above = placed[keys[node] >> 32]
-                place = subtree_end[above]
-                subtree_end[above] += placed[node] + 1
+                if keys[node] >> 32 == node - 1:
+                    above = place
+                    place += 1
+                else:
+                    above = placed[keys[node] >> 32]
+                    place = subtree_end[above]
+                subtree_end[above] = place + placed[node] + 1
                 placed[node] = place
                 parent[place] = above
                 location[place] = cython.cast(cython.int, keys[node])

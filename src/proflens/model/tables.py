@@ -33,7 +33,7 @@ class Category(NamedTuple):
         return cls(constant(0, length), [name])
 
     def text(self, row: int) -> str:
-        return self.names[self.codes[row]]
+        return self.names[self.codes.item(row)]
 
 
 class Tag(IntEnum):

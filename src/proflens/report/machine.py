@@ -2,14 +2,20 @@
 
 import dataclasses
 import io
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from proflens.report.document import printable
-from proflens.report.views.common import Data
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _PLAIN = (str, int, float, bool, type(None))
+
+
+class Data(NamedTuple):
+    """A result's rows with their exact values, for CSV."""
+
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Any]]
 
 
 def to_plain(value: Any) -> Any:

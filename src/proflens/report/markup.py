@@ -106,15 +106,15 @@ def _svg_chart(chart: Chart) -> str:
     shapes = []
     for index, values in reversed(list(enumerate(tops))):
         outline = "".join(f"V{_CHART_HEIGHT * (1 - v / highest):.1f}h{step:.3f}" for v in values)
-        shapes.append(
-            f'<path d="M0 {_CHART_HEIGHT}{outline}V{_CHART_HEIGHT}z" fill="{_series_colour(index)}"/>'
-        )
+        path = f"M0 {_CHART_HEIGHT}{outline}V{_CHART_HEIGHT}z"
+        shapes.append(f'<path d="{path}" fill="{_series_colour(index)}"/>')
     for share in (0, 0.25, 0.5, 0.75, 1):
         amount = units.amount(highest * share, chart.unit)
         time = units.duration(chart.start + (chart.stop - chart.start) * share)
+        x, y = _CHART_WIDTH * share, _CHART_HEIGHT * (1 - share)
         shapes += [
-            f'<text x="-6" y="{_CHART_HEIGHT * (1 - share) + 4}" text-anchor="end">{amount}</text>',
-            f'<text x="{_CHART_WIDTH * share}" y="{_CHART_HEIGHT + 18}" text-anchor="middle">{time}</text>',
+            f'<text x="-6" y="{y + 4}" text-anchor="end">{amount}</text>',
+            f'<text x="{x}" y="{_CHART_HEIGHT + 18}" text-anchor="middle">{time}</text>',
         ]
     width, height = _CHART_WIDTH + _MARGIN + 40, _CHART_HEIGHT + 36
     return (

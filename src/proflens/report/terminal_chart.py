@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from proflens.report import units
 from proflens.report.document import Chart
@@ -48,7 +48,7 @@ def _resample(series: Sequence[Sequence[float]], width: int) -> list[list[float]
     firsts = [len(points) * column // width for column in range(width + 1)]
     return [
         max(points[first : max(stop, first + 1)], key=lambda tops: tops[-1])
-        for first, stop in zip(firsts, firsts[1:], strict=False)
+        for first, stop in pairwise(firsts)
     ]
 
 

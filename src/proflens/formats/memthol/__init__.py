@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 
-from proflens.formats.memthol.dump import Dump
 from proflens.formats.stream import Progress, Stream
 from proflens.model import limits
 from proflens.model.errors import InputError
@@ -26,32 +25,43 @@ def find_folder(path: Path) -> Path | None:
 
 
 def read_folder(folder: Path, progress: Progress | None) -> ProfileData:
-    sizes = {p: p.stat().st_size for p in folder.iterdir() if _is_part(p.name) and p.is_file()}
-    done, total = 0, sum(sizes.values())
-    limits.INPUT_BYTES.check(total)
-    dump = Dump()
-    for path in sorted(sizes):
-        _add_file(dump, path.name, path.read_bytes())
-        done += sizes[path]
-        if progress:
-            progress(done, total)
-    return dump.profile()
+    return _read_files(_folder_files(folder, progress))
 
 
 def read(stream: Stream) -> ProfileData:
+    return _read_files(_archived_files(stream))
+
+
+def _read_files(files: Iterator[tuple[PurePath, bytes]]) -> ProfileData:
+    from proflens.formats.memthol.dump import Dump
+
     dump = Dump()
     folders = set()
-    for path, data in _archived_files(stream):
+    for path, data in files:
         folders.add(path.parent)
         if len(folders) > 1:
             raise InputError("the archive holds several Memthol dumps; unpack it and name one")
-        _add_file(dump, path.name, data)
+        if path.name == _INIT:
+            dump.add_init(data)
+        else:
+            dump.add_batch(path.name, data)
     if not folders:
         raise InputError("not a Memthol dump, nor a tar archive of one")
     return dump.profile()
 
 
-def _archived_files(stream: Stream) -> Iterator[tuple[PurePosixPath, bytes]]:
+def _folder_files(folder: Path, progress: Progress | None) -> Iterator[tuple[PurePath, bytes]]:
+    sizes = {p: p.stat().st_size for p in folder.iterdir() if _is_part(p.name) and p.is_file()}
+    done, total = 0, sum(sizes.values())
+    limits.INPUT_BYTES.check(total)
+    for path in sorted(sizes):
+        yield path, path.read_bytes()
+        done += sizes[path]
+        if progress:
+            progress(done, total)
+
+
+def _archived_files(stream: Stream) -> Iterator[tuple[PurePath, bytes]]:
     import tarfile
 
     try:
@@ -72,10 +82,3 @@ def _archived_files(stream: Stream) -> Iterator[tuple[PurePosixPath, bytes]]:
 
 def _is_part(name: str) -> bool:
     return name == _INIT or bool(_BATCH.fullmatch(name))
-
-
-def _add_file(dump: Dump, name: str, data: bytes) -> None:
-    if name == _INIT:
-        dump.add_init(data)
-    else:
-        dump.add_batch(name, data)

@@ -6,7 +6,7 @@ import numpy as np
 
 from proflens.formats.memthol import grammar
 from proflens.formats.memthol.grammar import Allocation, Death, Malformed
-from proflens.formats.memthol.stacks import StackTexts
+from proflens.formats.memthol.stacks_kernel import StackReader
 from proflens.formats.ocaml import ocaml_locations
 from proflens.model import limits
 from proflens.model.errors import InputError
@@ -34,7 +34,7 @@ class Dump:
     def __init__(self) -> None:
         self._init: grammar.Init | None = None
         self._batches: list[_Batch] = []
-        self._stacks = StackTexts()
+        self._stacks = StackReader()
         self._label_sets: dict[tuple[str, ...], int] = {}
         self._problems = ProblemLog()
         self._bytes = 0
@@ -48,7 +48,7 @@ class Dump:
         self._batches.append(batch)
         self._bytes += len(data)
         try:
-            for record in grammar.parse_batch(data):
+            for record in grammar.parse_batch(data, self._stacks):
                 if isinstance(record, Allocation):
                     batch.allocations.append((record.uid, self._row(record)))
                 elif isinstance(record, Death):
@@ -93,12 +93,11 @@ class Dump:
         )
 
     def _row(self, record: Allocation) -> _Row:
-        stack = self._stacks.number(record.stack)
-        if stack is None or record.kind not in _HEAP_OF_KIND:
+        if record.kind not in _HEAP_OF_KIND:
             raise Malformed(record.offset)
         labels = self._label_sets.setdefault(record.labels, len(self._label_sets))
         died = NEVER if record.died is None else record.died
-        return record.words, _HEAP_OF_KIND[record.kind], stack, labels, record.born, died
+        return record.words, _HEAP_OF_KIND[record.kind], record.stack, labels, record.born, died
 
     def _columns(self) -> np.ndarray[tuple[int, int], np.dtype[np.int64]]:
         row_of_uid: dict[int, int] = {}

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from proflens.formats.memthol.stacks_kernel import StackReader
 from proflens.model.errors import InputError
 
 _SECONDS = rb"\d{1,10}(?:\.\d{0,9})?"
-_BRACKETS = rb"\[((?:[^\]`]*`[^`]*`)*[^\]`]*)\]"
 _BYTE_ORDER_MARK = rb"(?:\xef\xbb\xbf)?"
 
 
@@ -24,16 +24,15 @@ _INIT = _tokens(
 _OPEN_NEW = _tokens(_BYTE_ORDER_MARK, b"(%s)" % _SECONDS, b"new", rb"\{", b"")
 _OPEN_DEAD = _tokens(rb"\}", b"dead", rb"\{", b"")
 _CLOSE = _tokens(rb"\}", rb"\Z")
-_ALLOCATION = _tokens(
-    *(rb"(\d{1,18})", b":", rb"([A-Za-z]+|_)", rb"(\d{1,12})", _BRACKETS, _BRACKETS),
+_BEFORE_STACK = _tokens(rb"(\d{1,18})", b":", rb"([A-Za-z]+|_)", rb"(\d{1,12})", rb"\[")
+_AFTER_STACK = _tokens(
+    b"",
+    rb"\[((?:\s*`[^`]*`)*)",
+    rb"\]",
     rb"(%s)(?:\s*_|\s+(%s)(?=[\s}]))" % (_SECONDS, _SECONDS),
     b"",
 )
 _DEATH = _tokens(rb"(\d{1,18})", b":", rb"(%s)(?=[\s}])" % _SECONDS, b"")
-_ENTRY = re.compile(rb"`[^`]*`[^`]*")
-_SPAN = _tokens(
-    b"", b":", rb"(\d{1,9})", b":", rb"(\d{1,9})", b"-", rb"(\d{1,9})", b"#", rb"(\d{1,9})", b""
-)
 
 
 class Init(NamedTuple):
@@ -47,8 +46,8 @@ class Allocation(NamedTuple):
     uid: int
     kind: str
     words: int
-    stack: bytes
-    """Unparsed, as many allocations share one. See `split_stack`."""
+    stack: int
+    """Its number in the `StackReader`."""
     labels: tuple[str, ...]
     born: int
     died: int | None
@@ -72,19 +71,23 @@ def parse_init(data: bytes) -> Init:
     return Init(_nanoseconds(found[1]), int(found[2]), (found[3] or b"").startswith(b"site"))
 
 
-def parse_batch(data: bytes) -> Iterator[int | Allocation | Death]:
+def parse_batch(data: bytes, stacks: StackReader) -> Iterator[int | Allocation | Death]:
     """The batch's time, then its records. Raises `Malformed` after the last whole one."""
     found = _expect(_OPEN_NEW, data, 0)
     yield _nanoseconds(found[1])
     position = found.end()
-    while record := _ALLOCATION.match(data, position):
-        uid, kind, words, stack, labels, born, died = record.groups()
+    while record := _BEFORE_STACK.match(data, position):
+        uid, kind, words = record.groups()
+        stack = stacks.read(data, record.end())
+        if not stack or not (record := _AFTER_STACK.match(data, stack[1])):
+            raise Malformed(position)
+        labels, born, died = record.groups()
         yield Allocation(
             position,
             int(uid),
             kind.decode(),
             int(words),
-            stack,
+            stack[0],
             tuple(labels.decode(errors="replace").split("`")[1::2]),
             _nanoseconds(born),
             _nanoseconds(died) if died else None,
@@ -95,22 +98,6 @@ def parse_batch(data: bytes) -> Iterator[int | Allocation | Death]:
         yield Death(position, int(record[1]), _nanoseconds(record[2]))
         position = record.end()
     _expect(_CLOSE, data, position)
-
-
-def split_stack(stack: bytes) -> list[bytes] | None:
-    """Each entry of a stack, for `parse_entry`. None if something else comes first."""
-    entries = _ENTRY.findall(stack)
-    return None if stack.partition(b"`")[0].strip() else entries
-
-
-def parse_entry(entry: bytes) -> tuple[str, int, int, int, int] | None:
-    """File, line, column, end column and times repeated."""
-    _, file, span = entry.split(b"`")
-    found = _SPAN.fullmatch(span)
-    if not found:
-        return None
-    line, column, end_column, repeats = map(int, found.groups())
-    return file.decode(errors="replace"), line, column, end_column, repeats
 
 
 def _expect(pattern: re.Pattern[bytes], data: bytes, position: int) -> re.Match[bytes]:

@@ -1,6 +1,5 @@
 """OCaml memtrace traces, versions 1 to 3."""
 
-from proflens.formats.memtrace.decoder import MemtraceDecoder
 from proflens.formats.memtrace.packets import MAGIC
 from proflens.formats.stream import Stream
 from proflens.model.profile import ProfileData
@@ -11,6 +10,8 @@ def recognise(head: bytes) -> bool:
 
 
 def read(stream: Stream) -> ProfileData:
+    from proflens.formats.memtrace.decoder import MemtraceDecoder
+
     decoder = MemtraceDecoder(stream.expected_bytes)
     for piece in stream:
         decoder.feed(piece)

@@ -1,18 +1,11 @@
 """The parts that reports share."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Protocol
 
 from proflens.analysis.summary import Report, Summary
 from proflens.report import units
 from proflens.report.document import Block, Line, Text, line
-
-
-class Data(NamedTuple):
-    """A result's rows with their exact values, for CSV."""
-
-    columns: Sequence[str]
-    rows: Sequence[Sequence[Any]]
 
 
 class Placed(Protocol):
@@ -42,7 +35,7 @@ def title(summary: Summary) -> list[Text]:
 def heading(report: Report) -> list[Block]:
     """The file and its headline totals."""
     summary = report.profile
-    parts = []
+    parts: list[Text] = []
     for name, total in summary.totals.items():
         when = " at end" if name == "live" else ""
         if name == "peak" and summary.peak_time is not None:

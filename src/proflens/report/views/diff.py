@@ -1,4 +1,4 @@
-from proflens.analysis.diff import Change, Diff, TotalChange
+from proflens.analysis.diff import Change, DiffValues, TotalChange
 from proflens.model.profile import Noise
 from proflens.report import units
 from proflens.report.document import (
@@ -13,18 +13,30 @@ from proflens.report.document import (
     Text,
     line,
 )
-from proflens.report.views.common import Data, note, nothing, place, subject, title
+from proflens.report.machine import Data
+from proflens.report.result import Result
+from proflens.report.views.common import note, nothing, place, subject, title
 
 _NOISE = "noise"
 
 
-def document(diff: Diff) -> Document:
+class Diff(DiffValues, Result):
+    """The changes between two runs."""
+
+    def _document(self) -> Document:
+        return _lay_out(self)
+
+    def _data(self) -> Data:
+        return Data(Change._fields, self.rows)
+
+
+def _lay_out(diff: Diff) -> Document:
     selected = TotalChange(diff.old_total, diff.new_total, diff.delta, diff.significant, diff.unit)
     summary = (
         f"{units.amount(diff.old_total, diff.unit)} → {units.amount(diff.new_total, diff.unit)}"
         + (", within noise" if diff.delta and not diff.significant else "")
     )
-    what = f"{'Inclusive ' + diff.metric if diff.sort == 'total' else diff.metric.capitalize()} by {diff.by}"
+    what = f"{diff.metric.capitalize()} by {diff.by}{', with callees' * (diff.sort == 'total')}"
     blocks: list[Block] = [
         Line([Text("old  "), *title(diff.old_profile)]),
         Line([Text("new  "), *title(diff.new_profile)]),
@@ -57,10 +69,6 @@ def document(diff: Diff) -> Document:
         for row, change in zip(diff.rows, changes, strict=True)
     ]
     return [*blocks, Table(columns, rows), *_footnotes(diff)]
-
-
-def data(diff: Diff) -> Data:
-    return Data(Change._fields, diff.rows)
 
 
 _CHANGE_COLUMNS = (

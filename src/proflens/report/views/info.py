@@ -1,16 +1,29 @@
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 
-from proflens.analysis.summary import Info
+from proflens.analysis.summary import InfoValues
 from proflens.report import units
 from proflens.report.document import Column, Document, Line, Table, Text
-from proflens.report.views.common import Data, note, subject, title
+from proflens.report.machine import Data
+from proflens.report.result import Result
+from proflens.report.views.common import note, subject, title
 
 _LABELS = {"samples_by_source": "samples by heap", "foreign_packets": "packets from other pids"}
 _LAST_DATE = 250_000_000_000 * 10**9
 
 
-def document(info: Info) -> Document:
+class Info(InfoValues, Result):
+    """What a file is."""
+
+    def _document(self) -> Document:
+        return _lay_out(self)
+
+    def _data(self) -> Data:
+        rows = [(name, *metric) for name, metric in self.metrics.items()]
+        return Data(("metric", "total", "unit", "error"), rows)
+
+
+def _lay_out(info: Info) -> Document:
     metrics = Table(
         [Column("Metric", "name"), Column("Total"), Column("Error")],
         [
@@ -40,11 +53,6 @@ def document(info: Info) -> Document:
         Line(),
         note(f"Group with --by {', '.join(info.groupings)}."),
     ]
-
-
-def data(info: Info) -> Data:
-    rows = [(name, *metric) for name, metric in info.metrics.items()]
-    return Data(("metric", "total", "unit", "error"), rows)
 
 
 def _describe(name: str, value: object) -> str:

@@ -1,16 +1,35 @@
 from collections.abc import Sequence
 
-from proflens.analysis.leaks import Leak, Leaks
+from proflens.analysis.leaks import Leak, LeaksValues
 from proflens.report import units
 from proflens.report.document import Bar, Block, Column, Document, Line, Style, Table, Text, line
-from proflens.report.views.common import Data, heading, note, place
+from proflens.report.machine import Data
+from proflens.report.result import Result
+from proflens.report.views.common import heading, note, place
 
 _STYLES: dict[str, Style] = {"growing": "worse", "none": "better", "inconclusive": "warning"}
 _PATHS_SHOWN = 3
 _OUTER_CALLS, _INNER_CALLS = 3, 9
 
 
-def document(leaks: Leaks) -> Document:
+class Leaks(LeaksValues, Result):
+    """A verdict on leaks, with the sites to blame."""
+
+    def _document(self) -> Document:
+        return _lay_out(self)
+
+    def _data(self) -> Data:
+        rows = [
+            (*leak[:-1], " > ".join(call.name for call in leak.path), verdict)
+            for verdict, found in (("growing", self.rows), ("inconclusive", self.suspects))
+            for leak in found
+        ]
+        # A sheet with no rows would read as an all-clear, whatever the verdict.
+        no_rows = [(*[None] * len(Leak._fields), self.verdict)]
+        return Data((*Leak._fields, "verdict"), rows or no_rows)
+
+
+def _lay_out(leaks: Leaks) -> Document:
     verdict = [
         Text("Verdict: ", "strong"),
         Text(leaks.verdict, _STYLES[leaks.verdict]),
@@ -28,17 +47,6 @@ def document(leaks: Leaks) -> Document:
     for leak in (leaks.rows or leaks.suspects)[:_PATHS_SHOWN]:
         blocks += [Line(), line(f"Main call path of {leak.name}", "strong"), _path(leak)]
     return blocks
-
-
-def data(leaks: Leaks) -> Data:
-    rows = [
-        (*leak[:-1], " > ".join(call.name for call in leak.path), verdict)
-        for verdict, found in (("growing", leaks.rows), ("inconclusive", leaks.suspects))
-        for leak in found
-    ]
-    # A sheet with no rows would read as an all-clear, whatever the verdict.
-    no_rows = [(*[None] * len(Leak._fields), leaks.verdict)]
-    return Data((*Leak._fields, "verdict"), rows or no_rows)
 
 
 def _advice(leaks: Leaks) -> list[Block]:

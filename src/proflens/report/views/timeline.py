@@ -1,10 +1,26 @@
-from proflens.analysis.timeline import Timeline
+from proflens.analysis.timeline import TimelineValues
 from proflens.report import units
 from proflens.report.document import Chart, Column, Document, Line, Swatch, Table, Text
-from proflens.report.views.common import Data, heading, nothing, place, subject
+from proflens.report.machine import Data
+from proflens.report.result import Result
+from proflens.report.views.common import heading, nothing, place, subject
 
 
-def document(timeline: Timeline) -> Document:
+class Timeline(TimelineValues, Result):
+    """A metric over time."""
+
+    def _document(self) -> Document:
+        return _lay_out(self)
+
+    def _data(self) -> Data:
+        names = [" ".join(filter(None, (s.name, place(s).text))) for s in self.series]
+        values = [series.values for series in self.series]
+        return Data(
+            ("time", "total", *names), list(zip(self.times, self.totals, *values, strict=True))
+        )
+
+
+def _lay_out(timeline: Timeline) -> Document:
     unit = timeline.unit
     what = f"{timeline.metric.capitalize()} over time"
     if not timeline.is_level:
@@ -41,11 +57,3 @@ def document(timeline: Timeline) -> Document:
         ],
     )
     return [*blocks, Line(), legend]
-
-
-def data(timeline: Timeline) -> Data:
-    names = [" ".join(filter(None, (s.name, place(s).text))) for s in timeline.series]
-    values = [series.values for series in timeline.series]
-    return Data(
-        ("time", "total", *names), list(zip(timeline.times, timeline.totals, *values, strict=True))
-    )

@@ -1,16 +1,30 @@
-from proflens.analysis.rank import Row, Top
+from proflens.analysis.rank import Row, TopValues
 from proflens.report import units
-from proflens.report.document import Bar, Column, Document, Table, Text
-from proflens.report.views.common import Data, estimate, heading, note, nothing, place, subject
+from proflens.report.document import Bar, Column, Document, Style, Table, Text
+from proflens.report.machine import Data
+from proflens.report.result import Result
+from proflens.report.views.common import estimate, heading, note, nothing, place, subject
 
 
-def document(top: Top) -> Document:
+class Top(TopValues, Result):
+    """The costliest rows."""
+
+    def _document(self) -> Document:
+        return _lay_out(self)
+
+    def _data(self) -> Data:
+        return Data(Row._fields, self.rows)
+
+
+def _lay_out(top: Top) -> Document:
     total = estimate(top.total, top.error, top.unit)
     blocks = [*heading(top), subject(f"{top.metric.capitalize()} by {top.by}", top.filters, total)]
     if not top.rows:
         return [*blocks, nothing(top.filters)]
     has_callers = any(row.self != row.total for row in top.rows)
     longest = max(getattr(row, top.sort) for row in top.rows) or 1
+    self_style: Style = "strong" if top.sort == "self" else ""
+    total_style: Style = "" if self_style else "strong"
     table = Table(
         [
             Column("Self"),
@@ -24,13 +38,13 @@ def document(top: Top) -> Document:
         ],
         [
             [
-                Text(units.amount(row.self, top.unit), "strong" * (top.sort == "self")),
+                Text(units.amount(row.self, top.unit), self_style),
                 Text(units.percent(row.self, top.total)),
                 Text(units.error(row.self_error, row.self), "dim"),
                 Bar(getattr(row, top.sort) / longest),
                 Text(
                     units.amount(row.total, top.unit) * has_callers,
-                    "strong" * (top.sort == "total"),
+                    total_style,
                 ),
                 Text(units.percent(row.total, top.total) * has_callers),
                 Text(row.name),
@@ -44,7 +58,3 @@ def document(top: Top) -> Document:
         held = units.amount(top.rest.self, top.unit)
         blocks.append(note(f"{held} in {units.count(top.rest.rows, 'more row')}; -n 0 shows all."))
     return blocks
-
-
-def data(top: Top) -> Data:
-    return Data(Row._fields, top.rows)

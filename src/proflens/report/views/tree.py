@@ -1,15 +1,27 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from proflens.analysis.tree import Node, Tree
+from proflens.analysis.tree import Node, TreeValues
 from proflens.report import units
 from proflens.report.document import Bar, Column, Document, Table, Text
-from proflens.report.views.common import Data, estimate, heading, note, nothing, place, subject
+from proflens.report.machine import Data
+from proflens.report.result import Result
+from proflens.report.views.common import estimate, heading, note, nothing, place, subject
 
 _LONGEST_GUIDE = 45
 
 
-def document(tree: Tree) -> Document:
+class Tree(TreeValues, Result):
+    """The heaviest rows of a call tree."""
+
+    def _document(self) -> Document:
+        return _lay_out(self)
+
+    def _data(self) -> Data:
+        return Data(Node._fields, self.rows)
+
+
+def _lay_out(tree: Tree) -> Document:
     total = estimate(tree.total, tree.error, tree.unit)
     blocks = [*heading(tree), subject(_describe(tree), tree.filters, total)]
     if not tree.rows:
@@ -46,14 +58,12 @@ def document(tree: Tree) -> Document:
     return blocks
 
 
-def data(tree: Tree) -> Data:
-    return Data(Node._fields, tree.rows)
-
-
 def _describe(tree: Tree) -> str:
     if tree.function:
-        return f"{tree.metric.capitalize()}, {'callers' if tree.inverted else 'callees'} of {tree.function}"
-    return f"{tree.metric.capitalize()}, {'from each site up to its callers' if tree.inverted else 'top down'}"
+        direction = f"{'callers' if tree.inverted else 'callees'} of {tree.function}"
+    else:
+        direction = "from each site up to its callers" if tree.inverted else "top down"
+    return f"{tree.metric.capitalize()}, {direction}"
 
 
 def _guides(rows: Sequence[Node]) -> Iterator[str]:
