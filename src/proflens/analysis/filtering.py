@@ -116,7 +116,7 @@ def _promoted(profile: ProfileData, wanted: bool) -> Mask:
     return is_promoted if wanted else ~is_promoted
 
 
-def _heap(profile: ProfileData, lists: tuple[tuple[str, ...], ...]) -> Mask:
+def in_heaps(profile: ProfileData, lists: tuple[tuple[str, ...], ...]) -> Mask:
     heap = profile.events.categories["heap"]
     known = [*heap.names, *(["promoted"] if "promoted" in profile.events.quantities else [])]
     passes = np.zeros(len(heap.codes), np.bool_)
@@ -147,6 +147,6 @@ _TESTS: dict[str, Callable[[ProfileData, Any], Mask]] = {
     "live_during": _live_during,
     "size": lambda p, bounds: period_of(p, bounds).holds(p.events.quantities["size"]),
     "lifetime": lambda p, bounds: period_of(p, bounds).holds(_lifetimes(p)),
-    "heap": _heap,
+    "heap": in_heaps,
     "promoted": _promoted,
 }

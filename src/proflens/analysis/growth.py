@@ -39,12 +39,16 @@ class Blocks(NamedTuple):
     died: Integers
     weight: Integers
     size: Integers
+    is_tenured: Mask
+    """In the major heap, where garbage stays until a whole cycle of the collector has passed."""
     site: Indices
     sites: int
 
     def only(self, keep: Mask) -> "Blocks":
-        born, died, weight, size, site, sites = self
-        return Blocks(born[keep], died[keep], weight[keep], size[keep], site[keep], sites)
+        return Blocks._make((*(column[keep] for column in self[:-1]), self.sites))
+
+    def sum_where(self, condition: Mask) -> Integers:
+        return sum_by(self.site, self.weight * condition, self.sites)
 
     def live_at(self, marks: Integers, age: int = 0) -> Integers:
         """For each mark and site, the weight that is live and at least `age` old."""
@@ -61,28 +65,38 @@ class Verdicts(NamedTuple):
     """The weight gained over the run, without garbage and short-lived caches where they show."""
 
 
-def judge_survivors(blocks: Blocks) -> Verdicts:
-    """Finds the sites whose old blocks pile up."""
+def judge_survivors(blocks: Blocks, swept_until: int) -> Verdicts:
+    """Finds the sites whose old blocks pile up.
+
+    `swept_until` is the birth of the youngest tenured block that the collector is known to have
+    freed, at any site.
+    """
     grows, may_grow = np.zeros((2, blocks.sites), np.bool_)
     gain = np.diff(blocks.live_at(np.array([-1, RUN])), axis=0)[0].astype(np.float64)
     recent = _recent_survivors(blocks)
+    awaits_sweep = _awaits_sweep(blocks, swept_until)
     for age in _AGES:
         flow = _Flow.of(blocks, age)
-        found = flow.stays() & flow.is_clear() & flow.keeps_pace(recent, slack=0) & ~grows
-        may_grow |= flow.stays() & flow.is_faint() & flow.keeps_pace(recent, slack=1)
-        grows |= found
+        is_open = flow.stays() & ~awaits_sweep & ~grows
+        is_sure = is_open & flow.is_clear() & flow.keeps_pace(recent, slack=-0.5)
+        is_likely = is_open & flow.is_faint() & flow.keeps_pace(recent, slack=2)
+        grows |= is_sure
+        may_grow |= is_likely
         old, young = flow.gained.sum(axis=0), flow.pace() * age
-        is_inflated = found & (gain - old > 1.5 * young + _SIGMAS * np.sqrt(np.abs(young)))
+        is_inflated = (is_sure | is_likely) & (
+            gain - old > 1.5 * young + _SIGMAS * np.sqrt(np.abs(young))
+        )
         gain[is_inflated] = (old + young)[is_inflated]
-    return Verdicts(grows & (gain > 0), may_grow & ~grows & (gain > 0), gain)
+    may_grow &= ~grows & recent.any(axis=0)
+    return Verdicts(grows & (gain > 0), may_grow & (gain > 0), gain)
 
 
-def judge(blocks: Blocks) -> Verdicts:
+def judge(blocks: Blocks, swept_until: int) -> Verdicts:
     """Also finds the sites that grow by replacing their blocks with more or larger ones."""
-    grows, may_grow, gain = judge_survivors(blocks)
+    grows, may_grow, gain = judge_survivors(blocks, swept_until)
     # Unswept garbage grows along with the heap, so a rising floor is blamed only as a last resort.
     if not grows.any():
-        grows = _floor_rises(blocks)
+        grows = _floor_rises(blocks) & ~_awaits_sweep(blocks, swept_until)
     grows = (grows | _one_block_regrows(blocks)) & (gain > 0)
     return Verdicts(grows, may_grow & ~grows, gain)
 
@@ -140,28 +154,50 @@ class _Flow(NamedTuple):
         return keeps_pace
 
 
+def _awaits_sweep(blocks: Blocks, swept_until: int) -> Mask:
+    """Whether a site's tenured blocks were garbage for as long as the collector kept up.
+
+    The major collector all but stops when little is promoted, and garbage then piles up.
+    """
+    if swept_until > 3 * RUN // 4:
+        return np.zeros(blocks.sites, np.bool_)
+    is_examined = blocks.is_tenured & (blocks.born <= swept_until)
+    kept = blocks.sum_where(is_examined & (blocks.died > RUN))
+    freed = blocks.sum_where(is_examined) - kept
+    later = blocks.sum_where(blocks.is_tenured & ~is_examined & (blocks.died > RUN))
+    expected = later * (swept_until / (RUN - swept_until))
+    awaits: Mask = (expected >= 1) & (4 * freed >= expected) & (kept < FEWEST_SAMPLES)
+    return awaits & (4 * kept < freed)
+
+
 def _recent_survivors(blocks: Blocks) -> Integers:
     """The weight never collected, born in each of the last two quarters before the very end."""
     quarters = np.linspace(_SHORTEST_AGE, RUN, 5).astype(np.int64)[2:]
     return np.diff(blocks.only(blocks.died > RUN).live_at(quarters, _SHORTEST_AGE), axis=0)
 
 
-def _floors(blocks: Blocks) -> tuple[Integers, Integers]:
-    """The least live weight in each eighth of the run, and the live weight at its end."""
+def _eighths(blocks: Blocks) -> tuple[Integers, Integers, Integers]:
+    """The least and most live weight in each eighth of the run, and the live weight at its end."""
     live = blocks.live_at(PROBES)
-    return live[:-1].reshape(_EIGHTHS, _PROBES_PER_EIGHTH, -1).min(axis=1), live[-1]
+    eighths = live[:-1].reshape(_EIGHTHS, _PROBES_PER_EIGHTH, blocks.sites)
+    return eighths.min(axis=1), eighths.max(axis=1), live[-1]
 
 
 def _floor_rises(blocks: Blocks) -> Mask:
     """For memory that grows although its blocks are replaced, like a list that is copied."""
-    floors, final = _floors(blocks)
-    floors = floors[1::2]
-    rises = np.diff(floors, axis=0)
-    rises_clearly = (rises > _SIGMAS * np.sqrt(floors[1:] + floors[:-1])).all(axis=0)
-    gain = floors[-1] - floors[0]
+    floors, highs, final = _eighths(blocks)
+    noise = np.sqrt(floors[1:] + floors[:-1])
+    never_falls = (np.diff(floors, axis=0) > -noise).all(axis=0)
+    rises = np.diff(floors[1::2], axis=0)
+    keeps_rising = (rises > noise[1::2] / 2).all(axis=0) & (2 * rises[-1] + noise[-1] >= rises[0])
+    keeps_rising &= floors[-1] - floors[3] > _SIGMAS * np.sqrt(floors[-1] + floors[3])
+    keeps_rising &= np.maximum(floors[-1], final) > floors[-2]
+    # The dips of a sawtooth can rise by chance, but not above its early teeth.
+    outgrows_teeth = floors[-1] > highs[:2].max(axis=0)
+    gain = floors[-1] - floors[1]
     is_main_cause = 2 * gain >= np.maximum(gain, 0).sum()
     is_kept = final >= floors[-1] - _SIGMAS * np.sqrt(floors[-1])
-    grows: Mask = rises_clearly & (2 * rises[-1] >= rises[0]) & is_main_cause & is_kept
+    grows: Mask = never_falls & keeps_rising & outgrows_teeth & is_main_cause & is_kept
     return grows
 
 
@@ -178,8 +214,8 @@ def _one_block_regrows(blocks: Blocks) -> Mask:
     is_last_step = (blocks.died > RUN) & (blocks.size * 1.4 > biggest[4, blocks.site])
     last_step = np.zeros(blocks.sites, np.int64)
     np.maximum.at(last_step, blocks.site[is_last_step], blocks.weight[is_last_step])
-    floors, _ = _floors(blocks)
-    survivors = sum_by(blocks.site, blocks.weight * (blocks.died > RUN), blocks.sites)
+    floors, _, _ = _eighths(blocks)
+    survivors = blocks.sum_where(blocks.died > RUN)
     never_falls = (floors[2] > 0) & (2 * floors[3:] >= np.maximum.accumulate(floors)[2:-1]).all(
         axis=0
     )

@@ -1,18 +1,21 @@
 """Charges long-lived blocks to the user's own code, and has each site judged."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from proflens.analysis import growth
 from proflens.analysis.active_time import RUN, ActiveTime
+from proflens.analysis.filtering import in_heaps
 from proflens.analysis.grouping import Grouping
-from proflens.analysis.growth import FEWEST_SAMPLES, Blocks
+from proflens.analysis.growth import FEWEST_SAMPLES, Blocks, Verdicts
 from proflens.analysis.moments import Period, in_one_scale, lives_of
 from proflens.analysis.selection import Selection
 from proflens.analysis.sums_kernel import sum_by
 from proflens.model.arrays import Floats, Indices, Integers, Mask
-from proflens.model.profile import Noise
+from proflens.model.profile import Noise, ProfileData
 
 
 class Sites(NamedTuple):
@@ -37,6 +40,9 @@ def judge_sites(selection: Selection, grouping: Grouping, window: Period) -> Sit
     lives = lives_of(profile)
     clock = ActiveTime(lives.start[slice(*np.searchsorted(lives.start, window))], window)
     rows = _probed_rows(selection, np.append(window.start - 1, clock.real(growth.PROBES)))
+    is_tenured = _tenured(profile)
+    swept = lives.start[is_tenured & (lives.end < window.stop)]
+    swept_until = int(clock.of(swept[-1:]).max(initial=0))
     stack = profile.events.stack[rows]
     location = _own_location(selection, stack)
     weight = selection.weights[rows]
@@ -46,20 +52,21 @@ def judge_sites(selection: Selection, grouping: Grouping, window: Period) -> Sit
         # Where weights are not counts of samples, each block is one piece of evidence.
         weight=np.sign(weight) if selection.metric.noise == Noise.UNKNOWN else weight,
         size=profile.events.quantities.get("size", selection.weights)[rows],
+        is_tenured=is_tenured[rows],
         site=grouping.codes[location if grouping.of_locations else rows],
         sites=grouping.size + 1,
     )
     survives = blocks.died > RUN
-    surviving = sum_by(blocks.site, blocks.weight * survives, blocks.sites)
+    surviving = blocks.sum_where(survives)
     is_small = (surviving > 0) & (surviving < FEWEST_SAMPLES)
     blocks.site[is_small[blocks.site]] = grouping.size
-    grows, may_grow, gain = _judge_some(blocks, thoroughly=True)
+    grows, may_grow, gain = _judge_some(blocks, partial(growth.judge, swept_until=swept_until))
     may_grow[grouping.size] = False
     if grouping.of_locations:
         # A cache can mask a leak in the same function, but seldom one on the same line.
         is_open = ~grows[blocks.site] & (blocks.site < grouping.size)
         by_line = blocks._replace(site=location, sites=len(profile.locations)).only(is_open)
-        lines = _judge_some(by_line, thoroughly=False)
+        lines = _judge_some(by_line, partial(growth.judge_survivors, swept_until=swept_until))
         line_gain = np.bincount(grouping.codes, lines.gain * lines.grows, blocks.sites)
         grows, gain = grows | (line_gain > 0), np.where(line_gain > 0, line_gain, gain)
     comparable, scale = in_one_scale(profile, selection.weights)
@@ -79,6 +86,14 @@ def _probed_rows(selection: Selection, probes: Integers) -> Integers:
     return rows.compress(selection.weights[rows] != 0)
 
 
+def _tenured(profile: ProfileData) -> Mask:
+    """No block counts where promotions are unknown."""
+    events = profile.events
+    if "promoted" not in events.quantities:
+        return np.zeros(len(events), np.bool_)
+    return in_heaps(profile, (("major", "promoted"),))
+
+
 def _own_location(selection: Selection, stack: Indices) -> Indices:
     """The innermost of the user's own locations, or of any if the stack has none."""
     own = Selection(selection.profile, selection.query.where({"mine": True}))
@@ -86,15 +101,14 @@ def _own_location(selection: Selection, stack: Indices) -> Indices:
     return np.where(location != 0, location, selection.innermost_of_node[stack])
 
 
-def _judge_some(blocks: Blocks, thoroughly: bool) -> growth.Verdicts:
+def _judge_some(blocks: Blocks, judge: Callable[[Blocks], Verdicts]) -> Verdicts:
     """Judges only the sites with enough surviving weight, which are few among all."""
-    surviving = sum_by(blocks.site, blocks.weight * (blocks.died > RUN), blocks.sites)
-    is_judged = surviving >= FEWEST_SAMPLES
+    is_judged = blocks.sum_where(blocks.died > RUN) >= FEWEST_SAMPLES
     judged = blocks.only(is_judged[blocks.site])
     numbers = (np.cumsum(is_judged) - 1).astype(np.int32)
     judged = judged._replace(site=numbers[judged.site], sites=int(is_judged.sum()))
-    verdicts = growth.judge(judged) if thoroughly else growth.judge_survivors(judged)
-    of_all = growth.Verdicts._make(np.zeros(blocks.sites, column.dtype) for column in verdicts)
+    verdicts = judge(judged)
+    of_all = Verdicts._make(np.zeros(blocks.sites, column.dtype) for column in verdicts)
     for whole, part in zip(of_all, verdicts, strict=True):
         whole[is_judged] = part
     return of_all

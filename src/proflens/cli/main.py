@@ -6,9 +6,8 @@ import os
 import sys
 
 _BAD_INPUT = 2
-# What a shell reports for a process that SIGINT or SIGPIPE ended.
+# What a shell reports for a process that SIGINT ended.
 _INTERRUPTED = 130
-_PIPE_CLOSED = 141
 
 
 def main() -> None:
@@ -34,7 +33,7 @@ def _run() -> int:
     from proflens.model.errors import ProflensError
 
     try:
-        cli.main(prog_name="proflens", standalone_mode=False)
+        status = cli.main(prog_name="proflens", standalone_mode=False)
     except click.Abort:
         return _INTERRUPTED
     except click.ClickException as error:
@@ -46,18 +45,4 @@ def _run() -> int:
     except MemoryError:
         tell("error", "there is not enough memory for this profile")
         return _BAD_INPUT
-    except OSError as error:
-        _discard_output()
-        tell("error", f"cannot write the report: {error.strerror}")
-        return _BAD_INPUT
-    except SystemExit as stop:
-        # Click answers a closed pipe with status 1, which here means that a budget failed.
-        if isinstance(stop.__context__, BrokenPipeError):
-            return _PIPE_CLOSED
-        raise
-    return 0
-
-
-def _discard_output() -> None:
-    """Otherwise Python tries the write again as it exits, and prints the failure."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return status if isinstance(status, int) else 0

@@ -10,13 +10,15 @@ import click
 import proflens
 from proflens.cli.options import take_filters
 from proflens.cli.progress import progress_bar
-from proflens.model.errors import QueryError
+from proflens.model.errors import ProflensError, QueryError
 from proflens.report.document import printable
 from proflens.report.terminal_text import paint
 
 if TYPE_CHECKING:
     from proflens.report.result import Result
 
+# What a shell reports for a process that SIGPIPE ended.
+_PIPE_CLOSED = 141
 _FORMS = ("json", "csv", "markdown")
 
 
@@ -62,6 +64,12 @@ class Session:
                 text = result.to_text(self._width, wants_colour(sys.stdout), problems=is_saved)
         try:
             print(text, flush=True)
+        except OSError as error:
+            # Otherwise Python tries the write again as it exits, and prints the failure.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            if isinstance(error, BrokenPipeError):
+                raise click.exceptions.Exit(_PIPE_CLOSED) from None
+            raise ProflensError(f"cannot write the report: {error.strerror}") from None
         finally:
             for problem in result.problems:
                 tell("warning", problem.message)

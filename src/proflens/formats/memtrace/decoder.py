@@ -199,7 +199,9 @@ class _Trace:
             sources=(
                 Source(f"pid {info.pid}", info.word_size / 8 / info.sample_rate, info.sample_rate),
             ),
-            metrics=heap_metrics(Noise.SAMPLED, has_promotions=True),
+            metrics=heap_metrics(
+                Noise.SAMPLED if info.sample_rate < 1 else Noise.EXACT, has_promotions=True
+            ),
             duration=self._events.latest_time,
             clock_origin=self._origin * 1000,
             details={**info._asdict(), "foreign_packets": self._foreign_packets},

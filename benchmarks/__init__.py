@@ -1,0 +1,1 @@
+"""Times proflens beside a yardstick and any peers. Run with `make bench`."""

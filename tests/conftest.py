@@ -1,0 +1,58 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=80)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    folder = Path(os.environ.get("PROFLENS_CORPUS") or ROOT.parent / "shared" / "corpus")
+    if not folder.is_dir():
+        pytest.skip("no corpus: set PROFLENS_CORPUS")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def shop():
+    return ROOT / "examples" / "shop.ctf"
+
+
+@pytest.fixture(scope="session")
+def shop_fixed():
+    return ROOT / "examples" / "shop_fixed.ctf"
+
+
+@pytest.fixture(scope="session")
+def command():
+    return [sys.executable, "-m", "proflens"]
+
+
+@pytest.fixture(scope="session")
+def run(command):
+    """Runs the command line as a real process, with no terminal."""
+    unset = ("COLUMNS", "NO_COLOR", "FORCE_COLOR")
+    environment = {name: value for name, value in os.environ.items() if name not in unset}
+
+    def run(*arguments, stdin=b"", status=0, **variables):
+        done = subprocess.run(
+            [*command, *map(str, arguments)],
+            input=stdin,
+            capture_output=True,
+            env=environment | variables,
+            timeout=60,
+            check=False,
+        )
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        assert "Traceback" not in done.stderr
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run

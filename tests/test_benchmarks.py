@@ -1,0 +1,26 @@
+import subprocess
+import sys
+
+import proflens
+from benchmarks.inputs import ROOT, repeat_trace
+
+
+def test_a_repeated_trace_is_sound_and_holds_every_run(shop, tmp_path):
+    once, thrice = proflens.open(shop), proflens.open(repeat_trace(shop, 3, tmp_path), strict=True)
+    expected = [(row.name, 3 * row.total) for row in once.top("samples", n=0).rows]
+    assert [(row.name, row.total) for row in thrice.top("samples", n=0).rows] == expected
+
+
+def test_the_benchmarks_run():
+    command = [
+        sys.executable,
+        "-m",
+        "benchmarks",
+        "--quick",
+        "--runs",
+        "1",
+        "--peer",
+        "copy=cat {}",
+    ]
+    output = subprocess.check_output(command, cwd=ROOT, text=True)
+    assert "| `copy` |" in output and "| `leaks` |" in output and "| Target |" in output

@@ -1,0 +1,42 @@
+import json
+import shutil
+import subprocess
+import sys
+import zipfile
+from importlib import import_module
+from pathlib import Path
+
+import proflens
+
+ROOT = Path(__file__).parent.parent
+KERNELS = [
+    ".".join(path.relative_to(ROOT / "src").with_suffix("").parts)
+    for path in (ROOT / "src").rglob("*_kernel.py")
+]
+
+
+def call(*command, folder):
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
+    return done.stdout
+
+
+def test_every_public_name_exists():
+    assert [getattr(proflens, name).__name__ for name in proflens.__all__] == proflens.__all__
+
+
+def test_every_kernel_is_compiled():
+    assert {Path(import_module(name).__file__).suffix for name in KERNELS} in ({".so"}, {".pyd"})
+
+
+def test_a_wheel_built_from_the_sdist_runs_outside_the_checkout(tmp_path, shop):
+    leftovers = shutil.ignore_patterns(".*", "build", "dist", "*.so", "*.egg-info", "__pycache__")
+    shutil.copytree(ROOT, tmp_path / "source", ignore=leftovers)
+    call(sys.executable, "-m", "build", "--outdir", ".", "source", folder=tmp_path)
+    (wheel,) = tmp_path.glob("*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        assert "proflens/py.typed" in archive.namelist()
+    call(sys.executable, "-m", "venv", "venv", folder=tmp_path)
+    call("venv/bin/python", "-m", "pip", "install", "--quiet", wheel, folder=tmp_path)
+    report = json.loads(call("venv/bin/proflens", "top", shop, "--json", folder=tmp_path))
+    assert report["total"] == proflens.open(shop).top().total
