@@ -22,7 +22,7 @@ def test_what_is_written_is_read(blocks, version, packet_events):
     assert list(stacks_of(profile)) == [block.frames for block in blocks]
     assert events.start.tolist() == nanoseconds("born")
     assert events.end.tolist() == nanoseconds("died")
-    assert events.quantities["promoted"].tolist() == nanoseconds("promoted")
+    assert events.milestones["promoted"].as_column(len(events)).tolist() == nanoseconds("promoted")
     assert events.weights["samples"].tolist() == [block.samples for block in blocks]
     assert events.quantities["size"].tolist() == [(b.words + (b.heap != 2)) * 8 for b in blocks]
     assert events.categories["heap"].codes.tolist() == [block.heap for block in blocks]
@@ -100,6 +100,8 @@ def test_estimates_neither_round_the_rate_nor_overflow():
     block = Block("A.a", samples=3_000_000_000, words=1 << 40)
     info = heap(block, rate=0.016, word_size=32).info()
     assert info.metrics["allocated"].total == 3_000_000_000 * 250
+    assert heap(block).where(size=8 * ((1 << 40) + 1)).top("samples").total == 3_000_000_000
+    assert heap(*[Block("A.a", samples=2**31 - 1)] * 3).top("peak").total == 3 * (2**31 - 1) * 8000
     assert heap(Block("A.a"), rate=1e-5).top().total == pytest.approx(800_000, rel=1e-12)
 
 
@@ -123,6 +125,7 @@ def test_domains_keep_their_own_state_and_are_merged_by_time():
     early = writer.allocate(10, ["A.main", "A.early"], samples=5, domain=0)
     writer.allocate(40, ["A.main", "A.late"], samples=4, domain=0)
     middle = writer.allocate(20, ["B.main", "B.middle"], samples=3, domain=12)
+    writer.promote(25, middle, domain=12)
     writer.flush(0)
     writer.flush(12)
     writer.collect(50, middle, domain=0)  # a later id, so the distance is negative
@@ -131,6 +134,7 @@ def test_domains_keep_their_own_state_and_are_merged_by_time():
     assert profile.data.events.start.tolist() == [10_000, 20_000, 40_000]
     assert own_samples(profile, metric="peak") == {"A.early": 5, "B.middle": 3}
     assert own_samples(profile, metric="live") == {"A.late": 4}
+    assert own_samples(profile, metric="promoted") == {"B.middle": 3}
     assert own_samples(profile, by="thread") == {"domain 0": 9, "domain 12": 3}
     assert own_samples(profile.where(thread=12)) == {"B.middle": 3}
     assert own_samples(profile.where(thread=1)) == {}

@@ -22,7 +22,7 @@ from proflens.model.filters import SPECS, Filter, flag_of
 from proflens.model.patterns import Pattern, Sequence
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
-from proflens.model.tables import NEVER, LabelSets
+from proflens.model.tables import LabelSets
 
 HIDING = ("hide", "mine", "own")
 
@@ -64,7 +64,7 @@ def usable_filters(profile: ProfileData) -> list[str]:
         ),
         "size": "size" in events.quantities,
         "heap": "heap" in events.categories,
-        "promoted": "promoted" in events.quantities,
+        "promoted": "promoted" in events.milestones,
     }
     unusable = {name for names, has in has_column.items() if not has for name in names.split()}
     return [name for name in SPECS if name not in unusable]
@@ -112,13 +112,13 @@ def _lifetimes(profile: ProfileData) -> Integers:
 
 
 def _promoted(profile: ProfileData, wanted: bool) -> Mask:
-    is_promoted: Mask = profile.events.quantities["promoted"] != NEVER
+    is_promoted = profile.events.milestones["promoted"].is_reached(len(profile.events))
     return is_promoted if wanted else ~is_promoted
 
 
 def in_heaps(profile: ProfileData, lists: tuple[tuple[str, ...], ...]) -> Mask:
     heap = profile.events.categories["heap"]
-    known = [*heap.names, *(["promoted"] if "promoted" in profile.events.quantities else [])]
+    known = [*heap.names, *(["promoted"] if "promoted" in profile.events.milestones else [])]
     passes = np.zeros(len(heap.codes), np.bool_)
     for name in {name for names in lists for name in names}:
         if name not in known:

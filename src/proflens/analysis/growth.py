@@ -9,7 +9,7 @@ import numpy as np
 
 from proflens.analysis.active_time import RUN
 from proflens.analysis.sums_kernel import sum_by, sum_live
-from proflens.model.arrays import Floats, Indices, Integers, Mask
+from proflens.model.arrays import Counts, Floats, Indices, Integers, Mask
 from proflens.model.tables import NEVER
 
 ENOUGH_SAMPLES = 40
@@ -37,8 +37,8 @@ class Blocks(NamedTuple):
 
     born: Integers
     died: Integers
-    weight: Integers
-    size: Integers
+    weight: Counts
+    size: Counts
     is_tenured: Mask
     """In the major heap, where garbage stays until a whole cycle of the collector has passed."""
     site: Indices

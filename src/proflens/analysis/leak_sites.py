@@ -89,7 +89,7 @@ def _probed_rows(selection: Selection, probes: Integers) -> Integers:
 def _tenured(profile: ProfileData) -> Mask:
     """No block counts where promotions are unknown."""
     events = profile.events
-    if "promoted" not in events.quantities:
+    if "promoted" not in events.milestones:
         return np.zeros(len(events), np.bool_)
     return in_heaps(profile, (("major", "promoted"),))
 

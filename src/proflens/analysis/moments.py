@@ -6,7 +6,7 @@ import numpy as np
 
 from proflens.analysis.sums_kernel import sum_by
 from proflens.model.amounts import Moment, Range, Share
-from proflens.model.arrays import Indices, Integers, Mask
+from proflens.model.arrays import Counts, Indices, Integers, Mask
 from proflens.model.errors import QueryError
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
@@ -25,7 +25,7 @@ class Period(NamedTuple):
     start: int
     stop: int
 
-    def holds(self, values: Integers) -> Mask:
+    def holds(self, values: Counts) -> Mask:
         return (self.start <= values) & (values < self.stop)
 
 
@@ -42,7 +42,7 @@ def lives_of(profile: ProfileData) -> Lives:
     return Lives(starts_of(profile), events.end, events.end_order)
 
 
-def in_one_scale(profile: ProfileData, weights: Integers) -> tuple[Integers, float]:
+def in_one_scale(profile: ProfileData, weights: Counts) -> tuple[Counts, float]:
     """Weights that can be compared across sources, and their scale."""
     scales = [source.scale for source in profile.sources]
     if len(set(scales)) == 1:
@@ -50,7 +50,7 @@ def in_one_scale(profile: ProfileData, weights: Integers) -> tuple[Integers, flo
     return np.rint(weights * np.array(scales)[profile.events.source]).astype(np.int64), 1
 
 
-def live_after_each(lives: Lives, weights: Integers) -> Integers:
+def live_after_each(lives: Lives, weights: Counts) -> Integers:
     """The live weight just after each event starts."""
     change = sum_by(lives.end_order, weights, len(weights) + 2)[: len(weights)]
     np.subtract(weights, change, out=change)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -11,7 +12,8 @@ from proflens.analysis.grouping import Grouping, Key, grouping_of
 from proflens.analysis.selection import Estimate, Selection
 from proflens.analysis.summary import Report, report_fields
 from proflens.analysis.sums_kernel import sum_by, sum_groups
-from proflens.model.arrays import Integers
+from proflens.model.arrays import Counts, Integers
+from proflens.model.background import Background
 from proflens.model.errors import QueryError
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
@@ -54,7 +56,7 @@ def costs(selection: Selection, grouping: Grouping) -> Estimate:
     profile = selection.profile
     stacks = profile.stacks
 
-    def by_location(weights: Integers) -> Integers:
+    def by_location(weights: Counts) -> Integers:
         sums = sum_groups(
             stacks.location,
             selection.innermost_of_node,
@@ -66,7 +68,7 @@ def costs(selection: Selection, grouping: Grouping) -> Estimate:
         sums[1, 0] = sums[0, 0]
         return sums
 
-    def by_event(weights: Integers) -> Integers:
+    def by_event(weights: Counts) -> Integers:
         return np.tile(sum_by(grouping.codes, weights, grouping.size), (2, 1))
 
     return selection.measure(by_location if grouping.of_locations else by_event)
@@ -100,6 +102,7 @@ def largest(
 def rank(profile: ProfileData, query: Query, sort: Sort, limit: int) -> TopValues:
     grouping = grouping_of(profile, query.by)
     selection = Selection(profile, query)
+    heading = Background(partial(report_fields, profile, query))
     cost = costs(selection, grouping)
     present = np.flatnonzero(cost.value[1])
     chosen = largest(cost.value[sort_row(sort)], present, grouping.key, limit)
@@ -110,7 +113,7 @@ def rank(profile: ProfileData, query: Query, sort: Sort, limit: int) -> TopValue
     )
     total = selection.total()
     return TopValues(
-        *report_fields(profile, query),
+        *heading.result(),
         metric=selection.metric.name,
         unit=selection.metric.unit,
         by=grouping.name,

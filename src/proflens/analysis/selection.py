@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from proflens.analysis.filtering import HIDING, hidden_locations, passing_events
 from proflens.analysis.paths_kernel import innermost_visible
 from proflens.analysis.sums_kernel import sum_where
-from proflens.model.arrays import Floats, Indices, Integers, Mask
+from proflens.model.arrays import Counts, Floats, Indices, Integers, Mask
 from proflens.model.errors import QueryError
 from proflens.model.profile import Metric, Noise, ProfileData
 from proflens.model.query import Query
@@ -55,7 +55,7 @@ class Selection:
         return reduce(np.logical_and, masks) if self._filters else None
 
     @cached_property
-    def weights(self) -> Integers:
+    def weights(self) -> Counts:
         """Of every event; 0 for those that are filtered out."""
         weights = self.profile.events.weights[self.metric.weight]
         return weights if self.passes is None else weights * self.passes
@@ -71,7 +71,7 @@ class Selection:
     def innermost_of_event(self) -> Indices:
         return self.innermost_of_node.take(self.profile.events.stack)
 
-    def measure(self, add_up: Callable[[Integers], Integers]) -> Estimate:
+    def measure(self, add_up: Callable[[Counts], Integers]) -> Estimate:
         """Runs a summation over the integer weights of each scale, and scales its results last."""
         return self._measure(self.weights, add_up)
 
@@ -82,13 +82,17 @@ class Selection:
             cache[self.metric] = self._measure(
                 self.profile.events.weights[self.metric.weight],
                 lambda weights: np.array(
-                    [weights.sum() if passes is None else sum_where(weights, passes.view(np.uint8))]
+                    [
+                        weights.sum(dtype=np.int64)
+                        if passes is None
+                        else sum_where(weights, passes.view(np.uint8))
+                    ]
                 ),
             )
         total: Estimate = cache[self.metric]
         return total
 
-    def _measure(self, weights: Integers, add_up: Callable[[Integers], Integers]) -> Estimate:
+    def _measure(self, weights: Counts, add_up: Callable[[Counts], Integers]) -> Estimate:
         sampling = [(each.scale, each.sample_rate or 0) for each in self.profile.sources]
         source = self.profile.events.source
         kinds = dict.fromkeys(sampling)

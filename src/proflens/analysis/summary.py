@@ -101,8 +101,8 @@ def _measure_tables(profile: ProfileData) -> dict[str, Any]:
         details["collections"] = int(np.count_nonzero(events.end != NEVER))
     else:
         details["events"] = len(events)
-    if "promoted" in events.quantities:
-        details["promotions"] = int(np.count_nonzero(events.quantities["promoted"] != NEVER))
+    if promoted := events.milestones.get("promoted"):
+        details["promotions"] = len(promoted.rows)
     if heap := events.categories.get("heap"):
         sums = sum_by(heap.codes.astype(np.int32), events.weights["samples"], len(heap.names))
         details["samples_by_source"] = dict(zip(heap.names, sums.tolist(), strict=True))

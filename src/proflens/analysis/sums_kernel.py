@@ -2,12 +2,20 @@
 
 import cython
 import numpy as np
-from cython.cimports.proflens.model.views import I32s, I64Grid, I64s, InBytes, InI32s, InI64s
+from cython.cimports.proflens.model.views import (
+    I32s,
+    I64Grid,
+    I64s,
+    InBytes,
+    InCounts,
+    InI32s,
+    InI64s,
+)
 
 from proflens.model.arrays import Integers
 
 
-def sum_by(index: InI32s, weights: InI64s, count: int) -> Integers:
+def sum_by(index: InI32s, weights: InCounts, count: int) -> Integers:
     """Like `np.bincount`, but exact for integers and with no copy of the input."""
     row: cython.Py_ssize_t
     sums = np.zeros(count, np.int64)
@@ -19,7 +27,7 @@ def sum_by(index: InI32s, weights: InI64s, count: int) -> Integers:
     return sums
 
 
-def sum_where(weights: InI64s, passes: InBytes) -> int:
+def sum_where(weights: InCounts, passes: InBytes) -> int:
     row: cython.Py_ssize_t
     total: cython.longlong = 0
     for row in range(len(weights)):
@@ -71,7 +79,7 @@ def sum_groups(
 
 
 def sum_live(
-    born: InI64s, died: InI64s, marks: InI64s, series: InI32s, weights: InI64s, count: int
+    born: InI64s, died: InI64s, marks: InI64s, series: InI32s, weights: InCounts, count: int
 ) -> Integers:
     """For each mark and series, the weight with `born <= mark < died`. `born` and `marks` rise."""
     row: cython.Py_ssize_t
@@ -99,7 +107,7 @@ def sum_live(
 
 
 def highest_live(
-    end_order: InI32s, series: InI32s, weights: InI64s, first: cython.Py_ssize_t, count: int
+    end_order: InI32s, series: InI32s, weights: InCounts, first: cython.Py_ssize_t, count: int
 ) -> Integers:
     """The most weight that each series has live just after one of its events from `first` on."""
     row: cython.Py_ssize_t

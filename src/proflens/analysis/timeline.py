@@ -22,7 +22,7 @@ from proflens.analysis.selection import Selection
 from proflens.analysis.summary import Report, report_fields
 from proflens.analysis.sums_kernel import highest_live, sum_by, sum_live
 from proflens.model import limits
-from proflens.model.arrays import Indices, Integers, constant
+from proflens.model.arrays import Counts, Indices, Integers, constant
 from proflens.model.errors import QueryError
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
@@ -112,7 +112,7 @@ def timeline(
 
 
 class _Level:
-    def __init__(self, lives: Lives, weights: Integers, edges: Integers) -> None:
+    def __init__(self, lives: Lives, weights: Counts, edges: Integers) -> None:
         self._first_rows = np.searchsorted(lives.start, edges)
         rows = slice(self._first_rows[-1])
         self._lives = Lives(lives.start[rows], lives.end[rows], lives.end_order[rows])
@@ -150,7 +150,7 @@ class _Level:
 
 
 class _Flow:
-    def __init__(self, times: Integers, weights: Integers, edges: Integers) -> None:
+    def __init__(self, times: Integers, weights: Counts, edges: Integers) -> None:
         self._edges = edges
         self._rows = np.flatnonzero(Period(edges[0], edges[-1]).holds(times) & (weights != 0))
         self._weights = weights[self._rows]
@@ -166,9 +166,10 @@ class _Flow:
 
 
 def _times_of(selection: Selection) -> Integers:
-    """A metric that is named after a time column (`promoted`) happens at that time."""
-    times = selection.profile.events.quantities.get(selection.metric.name)
-    return starts_of(selection.profile) if times is None else times
+    """A metric that is named after a milestone (`promoted`) happens at that time."""
+    events = selection.profile.events
+    milestone = events.milestones.get(selection.metric.name)
+    return milestone.as_column(len(events)) if milestone else starts_of(selection.profile)
 
 
 def _split(

@@ -15,7 +15,7 @@ from proflens.analysis.summary import Report, report_fields
 from proflens.analysis.sums_kernel import sum_by, sum_subtrees
 from proflens.analysis.tree_shapes import Cut, Shape, callers_first, merged_calls
 from proflens.model import limits
-from proflens.model.arrays import Integers, Mask
+from proflens.model.arrays import Counts, Integers, Mask
 from proflens.model.errors import QueryError
 from proflens.model.patterns import parse_pattern
 from proflens.model.profile import ProfileData
@@ -83,7 +83,7 @@ def call_tree(profile: ProfileData, query: Query, options: TreeOptions, cut: Cut
     def key(label: int) -> Key:
         return grouping.key(label) if label < grouping.size else asked.key(label - grouping.size)
 
-    def own_weights(weights: Integers) -> Integers:
+    def own_weights(weights: Counts) -> Integers:
         return sum_by(shape.node_of_event, weights[shape.events], len(shape.parent))
 
     totals = sum_subtrees(shape.parent, own_weights(shape.comparable_weights))

@@ -10,7 +10,7 @@ from proflens.analysis.paths_kernel import fold_recursion, outermost_marked
 from proflens.analysis.selection import Selection
 from proflens.analysis.sums_kernel import sum_by
 from proflens.model import limits
-from proflens.model.arrays import Indices, Integers, Mask, constant
+from proflens.model.arrays import Counts, Indices, Integers, Mask, constant
 from proflens.model.stack_kernel import StackBuilder
 
 
@@ -34,7 +34,7 @@ class Shape(NamedTuple):
     """The rows of the events that are in the tree."""
     node_of_event: Indices
     root_of_event: Indices
-    comparable_weights: Integers
+    comparable_weights: Counts
     """Of all the profile's events, in one scale."""
     complete: bool = True
 

@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 Indices = NDArray[np.int32]
 Integers = NDArray[np.int64]
+Counts = NDArray[np.signedinteger[Any]]
+"""32 bits where every value fits, which saves memory and so time; else 64."""
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 

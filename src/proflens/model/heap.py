@@ -6,20 +6,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from proflens.model.arrays import Indices, Integers, constant
+from proflens.model.arrays import Counts, Indices, Integers, constant
 from proflens.model.filters import make_filter
 from proflens.model.profile import Metric, Noise
-from proflens.model.tables import NEVER, Category, Events, LabelSets
+from proflens.model.tables import NEVER, Category, Events, LabelSets, Milestone
 
 
 class Blocks(NamedTuple):
     """The columns of allocations, in the order the file lists them."""
 
-    samples: Integers
-    size: Integers
+    samples: Counts
+    size: Counts
     heap: NDArray[np.uint8]
     start: Integers
-    promoted: Integers | None
+    promoted: Milestone | None
     end: Integers
     end_order: Indices
     """How many allocations the file lists before the block's collection, if it has one."""
@@ -54,9 +54,11 @@ def heap_events(
     if is_shuffled or threads is None or len(threads.names) > 1:
         end_order = _order_by_time(start, np.arange(count)[order], end, end_order)
     end_order[end == NEVER] = count + 1
-    quantities = {"size": blocks.size[order]}
-    if blocks.promoted is not None:
-        quantities["promoted"] = blocks.promoted[order]
+    promoted = blocks.promoted
+    if promoted and is_shuffled:
+        promoted = Milestone(
+            np.argsort(np.arange(count)[order]).astype(np.int32)[promoted.rows], promoted.times
+        )
     categories = {"heap": Category(blocks.heap[order], heap_names)}
     if threads is not None:
         categories["thread"] = Category(threads.codes[order], threads.names)
@@ -69,7 +71,8 @@ def heap_events(
         end_order=end_order,
         labels=labels and LabelSets(labels.codes[order], labels.sets),
         categories=categories,
-        quantities=quantities,
+        quantities={"size": blocks.size[order]},
+        milestones={"promoted": promoted} if promoted else {},
     )
 
 

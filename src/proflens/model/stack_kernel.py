@@ -1,11 +1,14 @@
 """Builds the prefix tree of call stacks. Compiled."""
 
+from functools import partial
+
 import cython
 import numpy as np
 from cython.cimports.proflens.model.views import I32s, I64s, InI32s, U64s
 
 from proflens.model import limits
 from proflens.model.arrays import Indices, with_room
+from proflens.model.background import Background
 from proflens.model.tables import Stacks
 
 _MIXER = cython.declare(cython.ulonglong, 0x9E3779B97F4A7C15)
@@ -119,14 +122,12 @@ class StackBuilder:
         count: cython.Py_ssize_t = self.count
         if final:
             self._clear(0)
-        stacks = Stacks(*[np.empty(count, np.int32) for _ in range(3)])
-        parent: I32s = stacks.parent
-        location: I32s = stacks.location
-        subtree_end: I32s = stacks.subtree_end
+        # Fresh memory is slow to touch, so another thread does that during the first pass.
+        columns = Background(partial(np.full, (3, count), 0, np.int32))
         # Holds each node's number of descendants until it is placed, and then its place.
         placed: I32s = np.zeros(count, np.int32)
         with cython.nogil:
-            # Both passes carry a chain of calls along in registers, which halves their time.
+            # Both passes carry a chain of calls along in registers.
             for node in range(count - 1, 0, -1):
                 below += placed[node]
                 placed[node] = below
@@ -134,7 +135,12 @@ class StackBuilder:
                 if keys[node] >> 32 != node - 1:
                     placed[keys[node] >> 32] += below
                     below = 0
-            placed[0] = parent[0] = location[0] = 0
+        stacks = Stacks(*columns.result())
+        parent: I32s = stacks.parent
+        location: I32s = stacks.location
+        subtree_end: I32s = stacks.subtree_end
+        with cython.nogil:
+            placed[0] = 0
             subtree_end[0] = 1
             for node in range(1, count):
                 if keys[node] >> 32 == node - 1:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from proflens.model.arrays import Indices, Integers, Mask, constant
+from proflens.model.arrays import Counts, Indices, Integers, Mask, constant
 
 NEVER = np.iinfo(np.int64).max
 """The time of something that had not happened when the profile ended."""
@@ -86,12 +86,29 @@ class LabelSets(NamedTuple):
     sets: Sequence[tuple[str, ...]]
 
 
+class Milestone(NamedTuple):
+    """Something that happens to only a few events: which ones, and when."""
+
+    rows: Indices
+    times: Integers
+
+    def is_reached(self, length: int) -> Mask:
+        is_reached = np.zeros(length, np.bool_)
+        is_reached[self.rows] = True
+        return is_reached
+
+    def as_column(self, length: int) -> Integers:
+        times = np.full(length, NEVER)
+        times[self.rows] = self.times
+        return times
+
+
 @dataclass(frozen=True, eq=False)
 class Events:
     """Things that cost, sorted by start. Times are nanoseconds from the profile's start."""
 
     stack: Indices
-    weights: Mapping[str, Integers]
+    weights: Mapping[str, Counts]
     source: Indices
     start: Integers | None = None
     end: Integers | None = None
@@ -103,8 +120,10 @@ class Events:
     labels: LabelSets | None = None
     categories: Mapping[str, Category] = field(default_factory=dict)
     """By grouping name: thread, heap, tier, type."""
-    quantities: Mapping[str, Integers] = field(default_factory=dict)
-    """The kind's own numbers. Heap: `size` in bytes, and the time `promoted`."""
+    quantities: Mapping[str, Counts] = field(default_factory=dict)
+    """The kind's own numbers. Heap: `size`, in bytes."""
+    milestones: Mapping[str, Milestone] = field(default_factory=dict)
+    """Heap: `promoted`."""
 
     def __len__(self) -> int:
         return len(self.stack)

@@ -14,3 +14,7 @@ ctypedef const uint8_t[::1] InBytes
 ctypedef const uint32_t[::1] InU32s
 ctypedef const int32_t[:] InI32s
 ctypedef const int64_t[:] InI64s
+
+ctypedef fused InCounts:
+    InI32s
+    InI64s

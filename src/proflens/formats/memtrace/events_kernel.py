@@ -18,10 +18,10 @@ from proflens.formats.memtrace.locations_kernel import LocationDecoder
 from proflens.formats.memtrace.object_ids import ObjectIds
 from proflens.formats.memtrace.packets import Damage, Header
 from proflens.model import limits
-from proflens.model.arrays import with_room
+from proflens.model.arrays import Counts, with_room
 from proflens.model.heap import Blocks
 from proflens.model.problems import ProblemLog
-from proflens.model.tables import NEVER
+from proflens.model.tables import NEVER, Milestone
 
 _LOCATION = cython.declare(cython.int, 1)
 _LONG_ALLOCATION = cython.declare(cython.int, 2)
@@ -32,7 +32,8 @@ _EXTERNAL = cython.declare(cython.int, 2)
 _NEVER = cython.declare(cython.longlong, NEVER)
 # Keeps sizes in bytes, and any sum of samples, within 64 bits.
 _MOST_WORDS = cython.declare(cython.longlong, 1 << 58)
-_SMALLEST_ALLOCATION_EVENT = 6
+_MOST_32_BITS = cython.declare(cython.longlong, (1 << 31) - 1)
+_SMALLEST_EVENT = 5
 
 
 @cython.cfunc
@@ -64,13 +65,17 @@ class EventDecoder:
     _run_first: cython.longlong
     _run_stop: cython.longlong
     _run_row: cython.longlong
-    _samples: I64s
-    _size: I64s
+    _samples: I32s
+    _size: I32s
+    _oversized: dict[int, tuple[int, int]]  # by row, the samples and size that need 64 bits
     _heap: U8s
     _start: I64s
-    _promoted: I64s
+    _promotions: cython.Py_ssize_t
+    _promoted_row: I32s
+    _promoted_time: I64s
     _end: I64s
-    _end_order: I32s
+    _end_order: I32s  # until a block is collected, whether it has been promoted
+    _most_events: cython.Py_ssize_t
 
     def __init__(
         self,
@@ -87,22 +92,35 @@ class EventDecoder:
         self._time_of_domain = {}
         self.count = self.latest_time = self._total_samples = 0
         self._run_first = self._run_stop = self._run_row = 0
-        self._samples = np.empty(expected_count, np.int64)
-        self._size = np.empty(expected_count, np.int64)
+        self._most_events = limits.EVENTS.value
+        self._samples = np.empty(expected_count, np.int32)
+        self._size = np.empty(expected_count, np.int32)
+        self._oversized = {}
         self._heap = np.empty(expected_count, np.uint8)
         self._start = np.empty(expected_count, np.int64)
-        self._promoted = np.empty(expected_count, np.int64)
+        self._promotions = 0
+        self._promoted_row = np.empty(expected_count, np.int32)
+        self._promoted_time = np.empty(expected_count, np.int64)
         self._end = np.empty(expected_count, np.int64)
         self._end_order = np.empty(expected_count, np.int32)
 
     def blocks(self, final: bool) -> Blocks:
         """The columns so far. Unless `final`, those that later packets change are copied."""
+        samples: Counts = np.asarray(self._samples)[: self.count]
+        size: Counts = np.asarray(self._size)[: self.count]
+        if self._oversized:
+            samples, size = samples.astype(np.int64), size.astype(np.int64)
+        for row, values in self._oversized.items():
+            samples[row], size[row] = values
         return Blocks(
-            samples=np.asarray(self._samples)[: self.count],
-            size=np.asarray(self._size)[: self.count],
+            samples=samples,
+            size=size,
             heap=np.asarray(self._heap)[: self.count],
             start=np.asarray(self._start)[: self.count],
-            promoted=np.array(self._promoted[: self.count], copy=not final),
+            promoted=Milestone(
+                np.asarray(self._promoted_row)[: self._promotions],
+                np.asarray(self._promoted_time)[: self._promotions],
+            ),
             end=np.array(self._end[: self.count], copy=not final),
             end_order=np.array(self._end_order[: self.count], copy=not final),
         )
@@ -123,7 +141,7 @@ class EventDecoder:
         time: cython.longlong = self._time_of_domain.get(header.domain, 0)
         first_id: cython.longlong = header.id_begin
         first_row: cython.longlong = self.count
-        self._reserve(len(body) // _SMALLEST_ALLOCATION_EVENT + 1)
+        self._reserve(len(body) // _SMALLEST_EVENT + 1)
         while cursor.position < cursor.end:
             position = cursor.position
             word = read_u32(at)
@@ -156,6 +174,7 @@ class EventDecoder:
 
     @cython.cfunc
     @cython.inline
+    @cython.exceptval(-1)
     def _read_allocation(
         self, at: cython.pointer[Cursor], code: cython.longlong, time: cython.longlong
     ) -> cython.bint:
@@ -183,18 +202,23 @@ class EventDecoder:
         self._stacks.read(at, keep, items)
         if not at.overrun:
             row: cython.Py_ssize_t = self.count
-            self._samples[row] = samples
             # A block in OCaml's heap has a header word.
-            self._size[row] = (length + (heap != _EXTERNAL)) * self._word_bytes
+            size: cython.longlong = (length + (heap != _EXTERNAL)) * self._word_bytes
+            self._samples[row] = cython.cast(cython.int, samples)
+            self._size[row] = cython.cast(cython.int, size)
+            if samples | size > _MOST_32_BITS:
+                self._oversized[row] = (samples, size)
             self._heap[row] = cython.cast(cython.uchar, heap)
             self._start[row] = time
-            self._promoted[row] = self._end[row] = _NEVER
+            self._end[row] = _NEVER
+            self._end_order[row] = 0
             self._total_samples += samples
             self.count += 1
         return True
 
     @cython.cfunc
     @cython.inline
+    @cython.exceptval(-2)
     def _earlier_row(self, object_id: cython.longlong) -> cython.longlong:
         """The row of a block from an earlier packet, or -1."""
         if not self._run_first <= object_id < self._run_stop:
@@ -205,6 +229,7 @@ class EventDecoder:
 
     @cython.cfunc
     @cython.inline
+    @cython.exceptval(check=False)
     def _mark(
         self, code: cython.longlong, row: cython.longlong, time: cython.longlong
     ) -> cython.bint:
@@ -216,8 +241,11 @@ class EventDecoder:
         if code == _COLLECTION:
             self._end[row] = time
             self._end_order[row] = cython.cast(cython.int, self.count)
-        elif self._promoted[row] == _NEVER:
-            self._promoted[row] = time
+        elif not self._end_order[row]:
+            self._end_order[row] = 1
+            self._promoted_row[self._promotions] = cython.cast(cython.int, row)
+            self._promoted_time[self._promotions] = time
+            self._promotions += 1
         else:
             return False
         return True
@@ -237,14 +265,17 @@ class EventDecoder:
         )
 
     def _reserve(self, more: int) -> None:
-        limits.EVENTS.check(self.count)
+        if self.count > self._most_events:
+            raise limits.EVENTS.error()
         used, needed = self.count, self.count + more
+        # Each block is promoted at most once, so there is room for promotions as well.
         if needed > len(self._start):
             self._samples = with_room(self._samples, used, needed)
             self._size = with_room(self._size, used, needed)
             self._heap = with_room(self._heap, used, needed)
             self._start = with_room(self._start, used, needed)
-            self._promoted = with_room(self._promoted, used, needed)
+            self._promoted_row = with_room(self._promoted_row, self._promotions, needed)
+            self._promoted_time = with_room(self._promoted_time, self._promotions, needed)
             self._end = with_room(self._end, used, needed)
             self._end_order = with_room(self._end_order, used, needed)
 

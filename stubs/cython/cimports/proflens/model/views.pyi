@@ -1,4 +1,4 @@
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,3 +15,4 @@ InBytes: TypeAlias = NDArray[np.uint8] | bytes
 InU32s: TypeAlias = NDArray[np.uint32]
 InI32s: TypeAlias = NDArray[np.int32]
 InI64s: TypeAlias = NDArray[np.int64]
+InCounts: TypeAlias = NDArray[np.signedinteger[Any]]
