@@ -38,4 +38,6 @@ let () =
   let fixed = Array.length Sys.argv > 2 in
   for id = 1 to int_of_string Sys.argv.(1) do
     handle ~fixed id
-  done
+  done;
+  (* So that what is live at the end holds no garbage. *)
+  Gc.full_major ()

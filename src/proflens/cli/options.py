@@ -32,8 +32,9 @@ class ReportCommand(click.Command):
     """Shows examples first, and the many filters last."""
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        everything = [p for p in self.get_params(ctx) if isinstance(p, click.Option)]
         for title, is_filter in (("Options", False), ("Filters", True)):
-            options = [p for p in self.get_params(ctx) if isinstance(p, FilterOption) == is_filter]
+            options = [p for p in everything if isinstance(p, FilterOption) == is_filter]
             with formatter.section(title):
                 formatter.write_dl([row for p in options if (row := p.get_help_record(ctx))])
         formatter.write_paragraph()

@@ -20,7 +20,7 @@ from proflens.report.terminal_text import BLOCKS_ACROSS, paint, shorten, width_o
 _GAP = 2
 _BAR_WIDTH = 10
 # Names are cut to this before any column is dropped, and to the least before lines overflow.
-_COMFORTABLE = {"name": 36, "place": 18}
+_COMFORTABLE = {"name": 30, "place": 18}
 _LEAST = {"name": 16, "place": 10}
 
 

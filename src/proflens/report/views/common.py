@@ -5,7 +5,7 @@ from typing import Protocol
 
 from proflens.analysis.summary import Report, Summary
 from proflens.report import units
-from proflens.report.document import Block, Line, Text, line
+from proflens.report.document import Block, Column, Line, Text, line
 
 
 class Placed(Protocol):
@@ -24,6 +24,13 @@ def place(row: Placed) -> Text:
     return Text("" if row.file == row.name else row.file or "", "dim")
 
 
+def place_column(rows: Sequence[Placed]) -> Column:
+    """The first to go from a narrow screen, unless it tells the rows apart."""
+    places = {(row.name, row.file) for row in rows}
+    is_needed = any(row.line for row in rows) or len(places) > len({row.name for row in rows})
+    return Column("File", "place", expendable=0 if is_needed else 9)
+
+
 def title(summary: Summary) -> list[Text]:
     length = "" if summary.duration is None else f", {units.duration(summary.duration)}"
     return [
@@ -37,11 +44,11 @@ def heading(report: Report) -> list[Block]:
     summary = report.profile
     parts: list[Text] = []
     for name, total in summary.totals.items():
-        when = " at end" if name == "live" else ""
+        when = ""
         if name == "peak" and summary.peak_time is not None:
             when = f" at {units.duration(summary.peak_time)}"
         parts += [
-            Text(f"{'   ' if parts else ''}{name} "),
+            Text(f"{'  ' if parts else ''}{name} "),
             Text(units.amount(total.total, total.unit), "strong"),
             Text(f" {units.error(total.error, total.total)}".rstrip() + when, "dim"),
         ]

@@ -15,7 +15,7 @@ from proflens.report.document import (
 )
 from proflens.report.machine import Data
 from proflens.report.result import Result
-from proflens.report.views.common import note, nothing, place, subject, title
+from proflens.report.views.common import note, nothing, place, place_column, subject, title
 
 _NOISE = "noise"
 
@@ -57,7 +57,7 @@ def _lay_out(diff: Diff) -> Document:
         *_CHANGE_COLUMNS,
         Column("", "bar", expendable=4),
         Column(diff.by.capitalize(), "name"),
-        Column("File", "place", expendable=3 * (diff.by != "line")),
+        place_column(diff.rows),
     ]
     rows = [
         [

@@ -5,7 +5,7 @@ from proflens.report import units
 from proflens.report.document import Bar, Block, Column, Document, Line, Style, Table, Text, line
 from proflens.report.machine import Data
 from proflens.report.result import Result
-from proflens.report.views.common import heading, note, place
+from proflens.report.views.common import heading, note, place, place_column
 
 _STYLES: dict[str, Style] = {"growing": "worse", "none": "better", "inconclusive": "warning"}
 _PATHS_SHOWN = 3
@@ -73,7 +73,7 @@ def _table(rows: Sequence[Leak], by: str) -> Table:
             Column("", "bar", expendable=4),
             Column("Per second", expendable=2),
             Column(by.capitalize(), "name"),
-            Column("File", "place", expendable=3 * (by != "line")),
+            place_column(rows),
         ],
         [
             [

@@ -3,7 +3,7 @@ from proflens.report import units
 from proflens.report.document import Chart, Column, Document, Line, Swatch, Table, Text
 from proflens.report.machine import Data
 from proflens.report.result import Result
-from proflens.report.views.common import heading, nothing, place, subject
+from proflens.report.views.common import heading, nothing, place, place_column, subject
 
 
 class Timeline(TimelineValues, Result):
@@ -43,7 +43,7 @@ def _lay_out(timeline: Timeline) -> Document:
             Column("Own peak"),
             Column("At the peak", expendable=1),
             Column((timeline.by or "series").capitalize(), "name"),
-            Column("File", "place", expendable=2 * (timeline.by != "line")),
+            place_column(timeline.series),
         ],
         [
             [

@@ -3,7 +3,15 @@ from proflens.report import units
 from proflens.report.document import Bar, Column, Document, Style, Table, Text
 from proflens.report.machine import Data
 from proflens.report.result import Result
-from proflens.report.views.common import estimate, heading, note, nothing, place, subject
+from proflens.report.views.common import (
+    estimate,
+    heading,
+    note,
+    nothing,
+    place,
+    place_column,
+    subject,
+)
 
 
 class Top(TopValues, Result):
@@ -30,11 +38,11 @@ def _lay_out(top: Top) -> Document:
             Column("Self"),
             Column("%", expendable=1),
             Column("Error", expendable=2),
-            Column("", "bar", expendable=5),
+            Column("", "bar", expendable=3),
             Column("Total"),
             Column("%", expendable=4),
             Column(top.by.capitalize(), "name"),
-            Column("File", "place", expendable=3 * (top.by != "line")),
+            place_column(top.rows),
         ],
         [
             [

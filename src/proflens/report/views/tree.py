@@ -6,7 +6,15 @@ from proflens.report import units
 from proflens.report.document import Bar, Column, Document, Table, Text
 from proflens.report.machine import Data
 from proflens.report.result import Result
-from proflens.report.views.common import estimate, heading, note, nothing, place, subject
+from proflens.report.views.common import (
+    estimate,
+    heading,
+    note,
+    nothing,
+    place,
+    place_column,
+    subject,
+)
 
 _LONGEST_GUIDE = 45
 
@@ -37,7 +45,7 @@ def _lay_out(tree: Tree) -> Document:
             Column("", "bar", expendable=5),
             Column("Self", expendable=2),
             Column(tree.by.capitalize(), "name"),
-            Column("File", "place", expendable=4 * (tree.by != "line")),
+            place_column(tree.rows),
         ],
         [
             [
