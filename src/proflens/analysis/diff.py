@@ -59,9 +59,9 @@ class DiffValues:
     delta: float
     significant: bool
     rows: tuple[Change, ...]
-    more_rows: int
+    changed_rows: int
+    """How many rows differ in the cost they are sorted by, shown or not."""
     significant_rows: int
-    """How many rows changed in the cost they are sorted by, shown or not."""
 
 
 def compare(old: Selection, new: Selection, sort: Sort, limit: int) -> DiffValues:
@@ -104,7 +104,7 @@ def compare(old: Selection, new: Selection, sort: Sort, limit: int) -> DiffValue
         delta=total.delta,
         significant=total.significant,
         rows=tuple(Change(*key, *row) for (_, key), *row in zip(chosen, *columns, strict=True)),
-        more_rows=len(keys) - len(shown),
+        changed_rows=int(np.count_nonzero(delta[sort_row(sort)])),
         significant_rows=int(np.count_nonzero(significant[sort_row(sort)])),
     )
 

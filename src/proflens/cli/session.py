@@ -59,8 +59,8 @@ class Session:
             case "markdown":
                 text = result.to_markdown()
             case _:
-                # A report saved to a file must say what was lost. On screen, the warning does.
-                is_saved = not (sys.stdout.isatty() and sys.stderr.isatty())
+                # A report that goes elsewhere than the warnings must itself say what was lost.
+                is_saved = not os.path.sameopenfile(sys.stdout.fileno(), sys.stderr.fileno())
                 text = result.to_text(self._width, wants_colour(sys.stdout), problems=is_saved)
         try:
             print(text, flush=True)

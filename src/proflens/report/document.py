@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
+_Look = TypeVar("_Look")
 Style = Literal["", "strong", "dim", "worse", "better", "warning"]
 
 # Control characters, line separators, and the marks that reorder text on screen.
@@ -23,10 +24,14 @@ class Bar(NamedTuple):
 
 
 class Swatch(NamedTuple):
-    """A table cell with the mark of one of a chart's series."""
+    """The mark of one of a chart's series, also as a table cell."""
 
     number: int
-    """From 1."""
+    """From 1; or -1 for the catch-all, which is drawn quietly."""
+
+    def pick(self, palette: Sequence[_Look]) -> _Look:
+        """The last of a palette is kept for the catch-all."""
+        return palette[-1] if self.number < 0 else palette[(self.number - 1) % (len(palette) - 1)]
 
 
 Cell = Text | Bar | Swatch
@@ -58,6 +63,7 @@ class Chart(NamedTuple):
     """Series stacked over time, the first at the bottom."""
 
     series: Sequence[Sequence[float]]
+    marks: Sequence["Swatch"]
     unit: str
     start: int
     stop: int

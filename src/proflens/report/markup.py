@@ -48,7 +48,7 @@ def _markdown_cell(cell: Cell) -> str:
     if isinstance(cell, Bar):
         return "█" * round(cell.share * 10)
     if not isinstance(cell, Text):
-        return f"`{series_mark(cell.number - 1, colour=False) * 2}`"
+        return f"`{series_mark(cell, colour=False) * 2}`"
     text = _MARKDOWN_SIGNS.sub(lambda found: f"\\{found[0]}", printable(cell.text))
     if cell.style in ("strong", "worse", "better") and text.strip():
         text = text.replace(text.strip(), f"**{text.strip()}**", 1)
@@ -92,22 +92,18 @@ def _html_cell(cell: Cell) -> str:
     if isinstance(cell, Bar):
         look = f"width:{cell.share * 80:.1f}px;color:#56b4e9;{_CSS[cell.style]}"
     else:
-        look = f"width:1.5em;color:{_series_colour(cell.number - 1)}"
+        look = f"width:1.5em;color:#{cell.pick(_SERIES_COLOURS)}"
     return f'<div style="height:.8em;background:currentColor;{look}"></div>'
-
-
-def _series_colour(index: int) -> str:
-    return f"#{_SERIES_COLOURS[index % len(_SERIES_COLOURS)]}"
 
 
 def _svg_chart(chart: Chart) -> str:
     tops = list(zip(*(accumulate(point) for point in zip(*chart.series, strict=True)), strict=True))
     highest, step = max(tops[-1]) or 1, _CHART_WIDTH / len(tops[-1])
     shapes = []
-    for index, values in reversed(list(enumerate(tops))):
+    for swatch, values in zip(reversed(chart.marks), reversed(tops), strict=True):
         outline = "".join(f"V{_CHART_HEIGHT * (1 - v / highest):.1f}h{step:.3f}" for v in values)
         path = f"M0 {_CHART_HEIGHT}{outline}V{_CHART_HEIGHT}z"
-        shapes.append(f'<path d="{path}" fill="{_series_colour(index)}"/>')
+        shapes.append(f'<path d="{path}" fill="#{swatch.pick(_SERIES_COLOURS)}"/>')
     for share in (0, 0.25, 0.5, 0.75, 1):
         amount = units.amount(highest * share, chart.unit)
         time = units.duration(chart.start + (chart.stop - chart.start) * share)

@@ -15,7 +15,7 @@ from proflens.report.document import (
     printable,
 )
 from proflens.report.terminal_chart import draw_chart, series_mark
-from proflens.report.terminal_text import BLOCKS_ACROSS, paint, shorten, width_of
+from proflens.report.terminal_text import paint, shorten, width_of
 
 _GAP = 2
 _BAR_WIDTH = 10
@@ -118,10 +118,10 @@ def _natural_width(cell: Cell) -> int:
 
 def _draw_cell(cell: Cell, kind: str, room: int, colour: bool) -> str:
     if isinstance(cell, Swatch):
-        return series_mark(cell.number - 1, colour) * room
+        return series_mark(cell, colour) * room
     if isinstance(cell, Bar):
-        full, part = divmod(round(cell.share * room * 8), 8)
-        bar = "█" * full + BLOCKS_ACROSS[part]
+        full, part = divmod(round(cell.share * room * 2), 2)
+        bar = "━" * full + "╸" * part
         return paint(bar, cell.style or "bar", colour) + " " * (room - len(bar))
     prefix = (
         shorten(cell.prefix, room // 2, keep_end=True)

@@ -5,22 +5,22 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 from proflens.report import units
-from proflens.report.document import Chart
+from proflens.report.document import Chart, Swatch
 from proflens.report.terminal_text import paint
 
 _AXIS_WIDTH = 11
 _DEFAULT_WIDTH = 100
 _HEIGHT = 12
 _BLOCKS_UP = " ▁▂▃▄▅▆▇█"
-_COLOURS = (33, 214, 36, 175, 117, 166, 185, 245)
+_COLOURS = (33, 214, 36, 175, 117, 166, 185, 240)
 _PLAIN_MARKS = "█▒#+o=*:"
 _TICK_SPACING = 16
 
 
-def series_mark(index: int, colour: bool) -> str:
+def series_mark(swatch: Swatch, colour: bool) -> str:
     if colour:
-        return paint("█", f"38;5;{_COLOURS[index % len(_COLOURS)]}", colour)
-    return _PLAIN_MARKS[index % len(_PLAIN_MARKS)]
+        return paint("█", f"38;5;{swatch.pick(_COLOURS)}", colour)
+    return swatch.pick(_PLAIN_MARKS)
 
 
 def plot_width(width: int | None) -> int:
@@ -32,12 +32,13 @@ def draw_chart(chart: Chart, width: int | None, colour: bool) -> list[str]:
     highest = max(tops[-1] for tops in columns) or 1
     # In eighths of a row. Anything above zero shows.
     heights = [[top / highest * _HEIGHT * 8 for top in tops] for tops in columns]
+    marks = [series_mark(swatch, colour) for swatch in chart.marks]
     lines = []
     for row in reversed(range(_HEIGHT)):
         has_label = (row + 1) % 4 == 0
         label = units.amount(highest * (row + 1) / _HEIGHT, chart.unit) if has_label else ""
         axis = f"{label:>{_AXIS_WIDTH - 2}} {'┤' if has_label else '│'}"
-        cells = "".join(_draw_cell(tops, row * 8, colour) for tops in heights)
+        cells = "".join(_draw_cell(tops, row * 8, marks) for tops in heights)
         lines.append(paint(axis, "dim", colour) + cells.rstrip())
     return lines + [paint(text, "dim", colour) for text in _time_axis(chart, len(columns))]
 
@@ -52,15 +53,14 @@ def _resample(series: Sequence[Sequence[float]], width: int) -> list[list[float]
     ]
 
 
-def _draw_cell(tops: list[float], bottom: int, colour: bool) -> str:
+def _draw_cell(tops: list[float], bottom: int, marks: list[str]) -> str:
     filled = min(8, round(tops[-1]) - bottom)
     if bottom == 0 and tops[-1] > 0:
         filled = max(filled, 1)
     if filled <= 0:
         return " "
     middle = min(bottom + filled / 2, tops[-1] * (1 - 1e-9))
-    series = bisect_right(tops, middle)
-    mark = series_mark(series, colour)
+    mark = marks[bisect_right(tops, middle)]
     if filled < 8 and "█" not in mark:
         return mark if filled >= 4 or bottom == 0 else " "
     return mark.replace("█", _BLOCKS_UP[filled])

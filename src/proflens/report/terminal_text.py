@@ -1,7 +1,5 @@
 """Measures, shortens and colours text for a terminal."""
 
-BLOCKS_ACROSS = ("", *"▏▎▍▌▋▊▉")
-
 # Red against blue, which people with the common kinds of colour blindness can tell apart.
 _CODES = {
     "strong": "1",

@@ -36,7 +36,7 @@ def _lay_out(diff: Diff) -> Document:
         f"{units.amount(diff.old_total, diff.unit)} → {units.amount(diff.new_total, diff.unit)}"
         + (", within noise" if diff.delta and not diff.significant else "")
     )
-    what = f"{diff.metric.capitalize()} by {diff.by}{', with callees' * (diff.sort == 'total')}"
+    what = f"{diff.metric.capitalize()} by {diff.by}{', inclusive' * (diff.sort == 'total')}"
     blocks: list[Block] = [
         Line([Text("old  "), *title(diff.old_profile)]),
         Line([Text("new  "), *title(diff.new_profile)]),
@@ -51,13 +51,16 @@ def _lay_out(diff: Diff) -> Document:
     ]
     if not diff.rows:
         return [*blocks, nothing(diff.filters)]
-    changes = [_change_of(row, diff) for row in diff.rows]
-    longest = max(abs(change.delta) for change in changes) or 1
+    if not diff.changed_rows:
+        return [*blocks, line("No row changed.")]
+    changed = diff.rows[: diff.changed_rows]
+    changes = [_change_of(row, diff) for row in changed]
+    longest = abs(changes[0].delta)
     columns = [
         *_CHANGE_COLUMNS,
         Column("", "bar", expendable=4),
         Column(diff.by.capitalize(), "name"),
-        place_column(diff.rows),
+        place_column(changed),
     ]
     rows = [
         [
@@ -66,7 +69,7 @@ def _lay_out(diff: Diff) -> Document:
             Text(row.name, "" if change.significant else "dim"),
             place(row),
         ]
-        for row, change in zip(diff.rows, changes, strict=True)
+        for row, change in zip(changed, changes, strict=True)
     ]
     return [*blocks, Table(columns, rows), *_footnotes(diff)]
 
@@ -118,8 +121,8 @@ def _pointer(diff: Diff, selected: TotalChange) -> list[Block]:
 
 def _footnotes(diff: Diff) -> list[Block]:
     notes = []
-    if diff.more_rows:
-        notes.append(f"{units.count(diff.more_rows, 'more row')}; -n 0 shows all.")
+    if (more := diff.changed_rows - len(diff.rows)) > 0:
+        notes.append(f"{units.count(more, 'more row')}; -n 0 shows all.")
     if diff.noise == Noise.SAMPLED:
         changed = units.count(diff.significant_rows, "row") if diff.significant_rows else "No row"
         notes.append(f"{changed} changed by more than sampling noise.")

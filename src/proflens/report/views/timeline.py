@@ -1,4 +1,4 @@
-from proflens.analysis.timeline import TimelineValues
+from proflens.analysis.timeline import OTHER, TimelineValues
 from proflens.report import units
 from proflens.report.document import Chart, Column, Document, Line, Swatch, Table, Text
 from proflens.report.machine import Data
@@ -33,7 +33,8 @@ def _lay_out(timeline: Timeline) -> Document:
     if not timeline.peak:
         return [*blocks, nothing(timeline.filters)]
     values = [series.values for series in timeline.series]
-    blocks.append(Chart(values, unit, timeline.times[0], timeline.until))
+    marks = [Swatch(-1 if s.name == OTHER else n) for n, s in enumerate(timeline.series, 1)]
+    blocks.append(Chart(values, marks, unit, timeline.times[0], timeline.until))
     if len(values) == 1 and not timeline.by:
         return blocks
     at_peak = timeline.totals.index(timeline.peak)
@@ -47,13 +48,13 @@ def _lay_out(timeline: Timeline) -> Document:
         ],
         [
             [
-                Swatch(number),
+                swatch,
                 Text(units.amount(series.peak, unit), "strong"),
                 Text(units.amount(series.values[at_peak], unit)),
                 Text(series.name),
                 place(series),
             ]
-            for number, series in enumerate(timeline.series, 1)
+            for swatch, series in zip(marks, timeline.series, strict=True)
         ],
     )
     return [*blocks, Line(), legend]
