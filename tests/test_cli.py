@@ -113,6 +113,16 @@ def test_failures_are_one_line_and_exit_2(run, cut, arguments, message):
     assert message in done.stderr
 
 
+def test_closed_streams_are_taken_as_empty(command):
+    done = subprocess.run(
+        [*command, "top", "-"],
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: os.closerange(0, 2),
+        check=False,
+    )
+    assert (done.returncode, done.stderr) == (2, b"error: standard input: the file is empty\n")
+
+
 def test_bad_usage_exits_2(run):
     assert "Usage" in run("top", status=2).stderr
 

@@ -32,6 +32,18 @@ def test_moved_lines_do_not_matter():
     assert [(row.line, row.delta) for row in by_line] == [(14, 2), (12, 0)]
 
 
+def test_a_line_inserted_within_a_function_does_not_matter():
+    def version(*lines):
+        return heap(*(Block([("A.f", "a.ml", line, i, 30)], 9 + i) for i, line in enumerate(lines)))
+
+    assert proflens.diff(version(1, 2, 3, 4), version(1, 2, 4, 5), by="line").changed_rows == 0
+
+
+def test_process_ids_do_not_matter(shop, shop_fixed):
+    (row,) = proflens.diff(shop, shop_fixed, by="process").rows
+    assert not row.significant
+
+
 def sampled(words, rate, random):
     counts = random.poisson(words * rate)
     return heap(*(Block(f"A.main A.f{i}", int(n)) for i, n in enumerate(counts) if n), rate=rate)

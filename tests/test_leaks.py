@@ -6,7 +6,8 @@ import pytest
 
 import proflens
 from support import workloads as w
-from support.heaps import SAMPLE_BYTES, Block, heap
+from support.heaps import SAMPLE_BYTES, Block, heap, read
+from support.trace_writer import TraceWriter
 
 
 def outcomes(*sites, runs=20, churn=5000, **options):
@@ -85,6 +86,57 @@ def doubling_buffer(random):
 )
 def test_other_shapes_of_growth(leak):
     assert outcomes(("leak", leak)) == {("growing", "leak"): 20}
+
+
+def backlog(random, count=3000):
+    """A queue that drains more slowly than it fills."""
+    born = random.uniform(0, 1, count)
+    return born, born / 0.6
+
+
+def test_sites_that_grow_alike_do_not_excuse_each_other():
+    small = ("small", partial(w.leak, count=150))
+    seen = outcomes(("a", backlog), ("b", backlog), ("c", backlog), small, runs=5)
+    assert {(verdict, *sorted(rows)) for verdict, *rows in seen} == {
+        ("growing", "a", "b", "c", "small")
+    }
+
+
+def test_growth_that_no_test_explains_is_not_cleared():
+    assert outcomes(("late", partial(w.leak, count=2000, since=0.8))) == {("inconclusive",): 20}
+
+
+def test_a_shutdown_that_frees_everything_does_not_hide_a_leak():
+    random = np.random.default_rng(0)
+    freed_at_exit = random.uniform(0, 0.96, 3000), np.full(3000, 0.97)
+    profile = w.simulate(("churn", w.churn(random, 5000)), ("leak", freed_at_exit))
+    leaks = profile.leaks()
+    assert (leaks.verdict, leaks.suspects[0].name) == ("inconclusive", "leak")
+    assert "--until peak" in leaks.reason
+    assert profile.where(until="peak").leaks().verdict == "growing"
+
+
+def test_a_quiet_tail_with_a_heartbeat_does_not_hide_a_leak():
+    random = np.random.default_rng(0)
+    load, _ = w.churn(random, 9000)
+    beats = np.concatenate((load * 0.6, np.linspace(0.6, 0.99, 60)))
+    profile = w.simulate(
+        ("churn", (beats, beats + 0.001)), ("leak", w.filled_cache(random, 3000, 0.6))
+    )
+    leaks = profile.leaks()
+    assert (leaks.verdict, leaks.suspects[0].name) == ("inconclusive", "leak")
+
+
+def test_two_large_tables_make_no_trend():
+    tables = np.array([0.6, 0.85]), np.full(2, np.inf), np.full(2, 130)
+    assert outcomes(("tables", lambda random: tables), runs=1) == {("none",): 1}
+
+
+def test_a_clock_step_does_not_change_the_growth():
+    writer = TraceWriter(packet_events=1)
+    for time in range(1000):
+        writer.allocate(time + 5000 * (time < 500), ["A.keep"], samples=5)
+    assert read(writer.finish()).leaks().rows[0].growth == 5000 * SAMPLE_BYTES
 
 
 def test_a_long_silence_does_not_hide_a_leak():

@@ -104,6 +104,23 @@ def test_a_wrong_count_of_allocations_is_noticed():
     assert only_problem(read(writer.finish())) == ("damaged", len(writer.finish()))
 
 
+def test_a_size_that_lies_is_not_called_a_cut(shop):
+    data = shop.read_bytes()
+    second = data.index(data[:4], 1)
+    assert only_problem(read(patched(data, second + 4, "<I", 1 << 30))) == ("damaged", second)
+
+
+def test_a_second_trace_is_not_dropped_in_silence(shop, shop_fixed):
+    profile = read(shop.read_bytes() + shop_fixed.read_bytes())
+    assert only_problem(profile) == ("second-trace", shop.stat().st_size)
+
+
+def test_a_spoilt_pid_in_the_trace_info_loses_nothing():
+    data = three_packets().finish()
+    profile = read(patched(data, data.index(b"context") - 8, "<Q", 7))
+    assert (profile.top("samples").total, only_problem(profile)) == (6, ("pid", 0))
+
+
 def test_a_missing_packet_ends_the_trace():
     packets = three_packets().packets
     profile = read(b"".join(packets[:3] + packets[4:]))

@@ -30,7 +30,7 @@ def every_result(profile):
         profile.tree(),
         profile.timeline(by="function", n=0),
         profile.leaks(),
-        proflens.diff(profile, profile),
+        proflens.diff(profile, profile.where(until=1)),
     ]
 
 

@@ -3,45 +3,58 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable
 
-from proflens.analysis.grouping import Grouping, Key
+from proflens.analysis.grouping import Key
+from proflens.model.profile import ProfileData
 from proflens.model.tables import Locations
 
+Identity = Callable[[Key], Key]
 _Function = tuple[str, str | None]
 
 # Each line in the old run is tried against this many alike lines in the new one.
 _MOST_CANDIDATES = 16
 
 
-def identities(
-    by: Grouping, old: Locations, new: Locations
-) -> tuple[Callable[[Key], Key], Callable[[Key], Key]]:
+def identities(by: str, old: ProfileData, new: ProfileData) -> tuple[Identity, Identity]:
     """For each run, a function from a row's key to one that is equal for rows that match."""
-    if by.name != "line":
-        return _name_and_file, _name_and_file
-    shifts = _line_shifts(old, new)
-
-    def moved(key: Key) -> Key:
-        return key._replace(line=key.line and key.line + shifts.get((key.name, key.file), 0))
-
-    return moved, lambda key: key
-
-
-def _name_and_file(key: Key) -> Key:
-    return Key(key.name, key.file)
+    if by == "line":
+        return _line_mover(old.locations, new.locations), lambda key: key
+    if by == "process":
+        # Process ids change by themselves, so processes are paired in order.
+        pairs = zip(old.sources, new.sources, strict=False)
+        renamed = {before.label: after.label for before, after in pairs}
+        return lambda key: Key(renamed.get(key.name, key.name)), lambda key: key
+    return _by_name(old, new), _by_name(new, new)
 
 
-def _line_shifts(old: Locations, new: Locations) -> dict[_Function, int]:
-    """How far each function moved: the distance that lines up the most of its column spans."""
+def _by_name(profile: ProfileData, newest: ProfileData) -> Identity:
+    if profile.stable_names is None:
+        return lambda key: Key(key.name, key.file)
+    stable = profile.stable_names(profile.locations.name.names, newest.locations.name.names)
+    return lambda key: Key(stable(key.name), key.file)
+
+
+def _line_mover(old: Locations, new: Locations) -> Identity:
+    """Pairs a function's lines by their column spans. The rest move as most of the function did."""
+    paired: dict[tuple[_Function, int], int] = {}
     votes: dict[_Function, Counter[int]] = defaultdict(Counter)
     new_lines = _lines_by_span(new)
     for (function, span), lines in _lines_by_span(old).items():
-        candidates = new_lines.get((function, span), [])[:_MOST_CANDIDATES]
-        votes[function].update(after - before for before in lines for after in candidates)
-    return {
+        alike = new_lines.get((function, span), [])
+        if len(alike) == len(lines):
+            paired |= {(function, a): b for a, b in zip(sorted(lines), sorted(alike), strict=True)}
+        votes[function].update(b - a for a in lines for b in alike[:_MOST_CANDIDATES])
+    shifts = {
         function: min(counts, key=lambda shift: (-counts[shift], abs(shift)))
         for function, counts in votes.items()
         if counts
     }
+
+    def moved(key: Key) -> Key:
+        function, line = (key.name, key.file), key.line or 0
+        line = paired.get((function, line), line + shifts.get(function, 0))
+        return key._replace(line=key.line and line)
+
+    return moved
 
 
 def _lines_by_span(locations: Locations) -> dict[tuple[_Function, tuple[int, int]], list[int]]:

@@ -119,7 +119,7 @@ def _total_change(old: Selection, new: Selection) -> TotalChange:
 def _aligned_costs(old: Selection, new: Selection) -> tuple[list[Key], Estimate, Estimate]:
     """The rows of either run, and what each costs in the old one and in the new."""
     groupings = [grouping_of(side.profile, side.query.by) for side in (old, new)]
-    identify = identities(groupings[0], old.profile.locations, new.profile.locations)
+    identify = identities(groupings[0].name, old.profile, new.profile)
     row_of: dict[Key, int] = {}
     rows_of_groups = [
         np.array(

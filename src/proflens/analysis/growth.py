@@ -30,6 +30,7 @@ PROBES = np.append((np.arange(len(_JITTER)) + _JITTER) / len(_JITTER) * RUN, RUN
 _SHORTEST_AGE = RUN // 16
 _AGES = (_SHORTEST_AGE, RUN // 4, RUN // 2)
 _SIGMAS = 3
+_FEWEST_BLOCKS = 6
 
 
 class Blocks(NamedTuple):
@@ -60,7 +61,7 @@ class Verdicts(NamedTuple):
 
     grows: Mask
     may_grow: Mask
-    """It looks like a leak, but with too few samples to be sure."""
+    """It looks like a leak, but not clearly enough to be sure."""
     gain: Floats
     """The weight gained over the run, without garbage and short-lived caches where they show."""
 
@@ -74,12 +75,12 @@ def judge_survivors(blocks: Blocks, swept_until: int) -> Verdicts:
     grows, may_grow = np.zeros((2, blocks.sites), np.bool_)
     gain = np.diff(blocks.live_at(np.array([-1, RUN])), axis=0)[0].astype(np.float64)
     recent = _recent_survivors(blocks)
-    awaits_sweep = _awaits_sweep(blocks, swept_until)
+    awaits_sweep, has_many = _awaits_sweep(blocks, swept_until), _has_many_survivors(blocks)
     for age in _AGES:
         flow = _Flow.of(blocks, age)
         is_open = flow.stays() & ~awaits_sweep & ~grows
-        is_sure = is_open & flow.is_clear() & flow.keeps_pace(recent, slack=-0.5)
-        is_likely = is_open & flow.is_faint() & flow.keeps_pace(recent, slack=2)
+        is_sure = is_open & has_many & flow.is_clear() & flow.keeps_pace(recent, slack=-0.5)
+        is_likely = is_open & flow.is_faint(has_many) & flow.keeps_pace(recent, slack=2)
         grows |= is_sure
         may_grow |= is_likely
         old, young = flow.gained.sum(axis=0), flow.pace() * age
@@ -94,11 +95,19 @@ def judge_survivors(blocks: Blocks, swept_until: int) -> Verdicts:
 def judge(blocks: Blocks, swept_until: int) -> Verdicts:
     """Also finds the sites that grow by replacing their blocks with more or larger ones."""
     grows, may_grow, gain = judge_survivors(blocks, swept_until)
-    # Unswept garbage grows along with the heap, so a rising floor is blamed only as a last resort.
-    if not grows.any():
-        grows = _floor_rises(blocks) & ~_awaits_sweep(blocks, swept_until)
-    grows = (grows | _one_block_regrows(blocks)) & (gain > 0)
-    return Verdicts(grows, may_grow & ~grows, gain)
+    levels = _Levels.of(blocks)
+    is_rising = levels.ends_rising() & _has_many_survivors(blocks)
+    is_rising &= ~_awaits_sweep(blocks, swept_until) & (4 * gain >= gain.max(initial=0))
+    # Unswept garbage grows along with a leaking heap, but not far beyond it.
+    outgrows_leaks = gain > 2 * gain[grows].sum()
+    grows |= is_rising & outgrows_leaks & levels.rises_steadily()
+    grows = (grows | _one_block_regrows(blocks, levels.floors)) & (gain > 0)
+    return Verdicts(grows, (may_grow | is_rising) & ~grows & (gain > 0), gain)
+
+
+def _has_many_survivors(blocks: Blocks) -> Mask:
+    """A few large blocks have many samples, but they make no trend."""
+    return np.bincount(blocks.site[blocks.died > RUN], minlength=blocks.sites) >= _FEWEST_BLOCKS
 
 
 class _Flow(NamedTuple):
@@ -135,11 +144,11 @@ class _Flow(NamedTuple):
         is_clear: Mask = (late.sum(axis=0) > _SIGMAS * noise) & (late > 0).all(axis=0)
         return is_clear
 
-    def is_faint(self) -> Mask:
-        """Spread over the run, but with so few samples that chance could hide its shape."""
+    def is_faint(self, has_many_blocks: Mask) -> Mask:
+        """Spread over the run, but in so few samples or blocks that chance may hide its shape."""
         total = self.gained.sum(axis=0)
         is_spread: Mask = (self.gained > 0).sum(axis=0) >= 3
-        is_spread &= (total >= FEWEST_SAMPLES) & (total < 2 * ENOUGH_SAMPLES)
+        is_spread &= (total >= FEWEST_SAMPLES) & ((total < 2 * ENOUGH_SAMPLES) | ~has_many_blocks)
         return is_spread
 
     def keeps_pace(self, recent: Integers, slack: float) -> Mask:
@@ -176,32 +185,41 @@ def _recent_survivors(blocks: Blocks) -> Integers:
     return np.diff(blocks.only(blocks.died > RUN).live_at(quarters, _SHORTEST_AGE), axis=0)
 
 
-def _eighths(blocks: Blocks) -> tuple[Integers, Integers, Integers]:
+class _Levels(NamedTuple):
     """The least and most live weight in each eighth of the run, and the live weight at its end."""
-    live = blocks.live_at(PROBES)
-    eighths = live[:-1].reshape(_EIGHTHS, _PROBES_PER_EIGHTH, blocks.sites)
-    return eighths.min(axis=1), eighths.max(axis=1), live[-1]
+
+    floors: Integers
+    highs: Integers
+    final: Integers
+
+    @classmethod
+    def of(cls, blocks: Blocks) -> "_Levels":
+        live = blocks.live_at(PROBES)
+        eighths = live[:-1].reshape(_EIGHTHS, _PROBES_PER_EIGHTH, blocks.sites)
+        return cls(eighths.min(axis=1), eighths.max(axis=1), live[-1])
+
+    def ends_rising(self) -> Mask:
+        """Whether the floor rose over the second half, and has not stopped."""
+        floors, noise = self.floors, np.sqrt(self.floors[-1] + self.floors[3])
+        has_risen = floors[-1] - floors[3] > _SIGMAS * noise
+        least = np.maximum(noise / 2, floors[-1] / 16)
+        goes_on = (floors[-1] - floors[5] > least) & (self.final - floors[6] > least)
+        is_kept = self.final >= floors[-1] - _SIGMAS * np.sqrt(floors[-1])
+        # The dips of a sawtooth can rise by chance, but not above its early teeth.
+        outgrows_teeth = floors[-1] > self.highs[:2].max(axis=0)
+        falls = np.diff(floors, axis=0) < -2 * np.sqrt(floors[1:] + floors[:-1])
+        rising: Mask = has_risen & goes_on & is_kept & outgrows_teeth & ~falls.any(axis=0)
+        return rising
+
+    def rises_steadily(self) -> Mask:
+        floors = self.floors[1::2]
+        rises, noise = np.diff(floors, axis=0), np.sqrt(floors[1:] + floors[:-1])
+        keeps_pace = (2 * rises[-1] + noise[-1] >= rises[0]) | (rises[-1] > 0.8 * rises[1])
+        is_steady: Mask = (rises > noise / 2).all(axis=0) & keeps_pace
+        return is_steady
 
 
-def _floor_rises(blocks: Blocks) -> Mask:
-    """For memory that grows although its blocks are replaced, like a list that is copied."""
-    floors, highs, final = _eighths(blocks)
-    noise = np.sqrt(floors[1:] + floors[:-1])
-    never_falls = (np.diff(floors, axis=0) > -noise).all(axis=0)
-    rises = np.diff(floors[1::2], axis=0)
-    keeps_rising = (rises > noise[1::2] / 2).all(axis=0) & (2 * rises[-1] + noise[-1] >= rises[0])
-    keeps_rising &= floors[-1] - floors[3] > _SIGMAS * np.sqrt(floors[-1] + floors[3])
-    keeps_rising &= np.maximum(floors[-1], final) > floors[-2]
-    # The dips of a sawtooth can rise by chance, but not above its early teeth.
-    outgrows_teeth = floors[-1] > highs[:2].max(axis=0)
-    gain = floors[-1] - floors[1]
-    is_main_cause = 2 * gain >= np.maximum(gain, 0).sum()
-    is_kept = final >= floors[-1] - _SIGMAS * np.sqrt(floors[-1])
-    grows: Mask = never_falls & keeps_rising & outgrows_teeth & is_main_cause & is_kept
-    return grows
-
-
-def _one_block_regrows(blocks: Blocks) -> Mask:
+def _one_block_regrows(blocks: Blocks, floors: Integers) -> Mask:
     """For a buffer that doubles: each doubling of the run's age brings a much larger block."""
     octave = np.searchsorted([RUN // 16, RUN // 8, RUN // 4, RUN // 2], blocks.born)
     biggest = np.zeros((5, blocks.sites), np.int64)
@@ -214,7 +232,6 @@ def _one_block_regrows(blocks: Blocks) -> Mask:
     is_last_step = (blocks.died > RUN) & (blocks.size * 1.4 > biggest[4, blocks.site])
     last_step = np.zeros(blocks.sites, np.int64)
     np.maximum.at(last_step, blocks.site[is_last_step], blocks.weight[is_last_step])
-    floors, _, _ = _eighths(blocks)
     survivors = blocks.sum_where(blocks.died > RUN)
     never_falls = (floors[2] > 0) & (2 * floors[3:] >= np.maximum.accumulate(floors)[2:-1]).all(
         axis=0

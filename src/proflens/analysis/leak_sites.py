@@ -11,11 +11,12 @@ from proflens.analysis.active_time import RUN, ActiveTime
 from proflens.analysis.filtering import in_heaps
 from proflens.analysis.grouping import Grouping
 from proflens.analysis.growth import FEWEST_SAMPLES, Blocks, Verdicts
-from proflens.analysis.moments import Period, in_one_scale, lives_of
+from proflens.analysis.moments import Lives, Period, in_one_scale
 from proflens.analysis.selection import Selection
 from proflens.analysis.sums_kernel import sum_by
 from proflens.model.arrays import Floats, Indices, Integers, Mask
 from proflens.model.profile import Noise, ProfileData
+from proflens.model.tables import NEVER
 
 
 class Sites(NamedTuple):
@@ -35,11 +36,20 @@ class Sites(NamedTuple):
         return int(nodes[np.bincount(index, self.survivors.weight[is_own]).argmax()])
 
 
-def judge_sites(selection: Selection, grouping: Grouping, window: Period) -> Sites:
+def on_work_clock(lives: Lives, window: Period, is_work: Mask) -> tuple[Lives, Period]:
+    """The same lives and window, timed by how many of some allocations had been made."""
+    done = np.concatenate(([0], np.cumsum(is_work), [NEVER]))
+    first, stop = np.searchsorted(lives.start, window)
+    end = np.where(lives.end < window.stop, done[lives.end_order], NEVER)
+    start = np.where(lives.start < window.stop, done[1:-1], NEVER - 1)
+    start[:first] = -1
+    return Lives(start, end, lives.end_order), Period(done[first], done[stop] + 1)
+
+
+def judge_sites(selection: Selection, grouping: Grouping, lives: Lives, window: Period) -> Sites:
     profile = selection.profile
-    lives = lives_of(profile)
     clock = ActiveTime(lives.start[slice(*np.searchsorted(lives.start, window))], window)
-    rows = _probed_rows(selection, np.append(window.start - 1, clock.real(growth.PROBES)))
+    rows = _probed_rows(selection, lives, np.append(window.start - 1, clock.real(growth.PROBES)))
     is_tenured = _tenured(profile)
     swept = lives.start[is_tenured & (lives.end < window.stop)]
     swept_until = int(clock.of(swept[-1:]).max(initial=0))
@@ -77,9 +87,8 @@ def judge_sites(selection: Selection, grouping: Grouping, window: Period) -> Sit
     return Sites(grows, may_grow & ~grows, growth_of_site, gain, survivors, stack[survives])
 
 
-def _probed_rows(selection: Selection, probes: Integers) -> Integers:
+def _probed_rows(selection: Selection, lives: Lives, probes: Integers) -> Integers:
     """The selected blocks that are live at one of these times."""
-    lives = lives_of(selection.profile)
     stops = np.searchsorted(lives.start, probes, side="right")
     next_probe = np.repeat(probes, np.diff(stops, prepend=0))
     rows = np.flatnonzero(lives.end[: stops[-1]] > next_probe)

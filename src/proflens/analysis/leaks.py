@@ -1,15 +1,16 @@
 """What keeps growing: leaking sites, or the reason that the profile cannot tell."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from proflens.analysis.grouping import Key, grouping_of
+from proflens.analysis.grouping import Grouping, Key, grouping_of
 from proflens.analysis.growth import ENOUGH_SAMPLES, VISIBLE_SAMPLES
-from proflens.analysis.leak_sites import Sites, judge_sites
-from proflens.analysis.moments import Period, live_at, lives_of, window_of
+from proflens.analysis.leak_sites import Sites, judge_sites, on_work_clock
+from proflens.analysis.moments import Lives, Period, live_at, lives_of, time_of, window_of
 from proflens.analysis.rank import largest
 from proflens.analysis.selection import Selection
 from proflens.analysis.summary import Report, report_fields
@@ -26,6 +27,8 @@ _CONCLUSIVE_SAMPLES = 2000
 _CONCLUSIVE_PEAK = 400
 # OCaml's default minor heap. Until it fills, nothing is collected.
 _NURSERY_BYTES = 2 << 20
+_ENDING_SHARE = 0.2
+_MATERIAL_SHARE = 0.25
 _LONGEST_PATH = 1000
 
 Verdict = Literal["growing", "none", "inconclusive"]
@@ -60,7 +63,7 @@ class LeaksValues(Report):
     rows: tuple[Leak, ...]
     more_rows: int
     suspects: tuple[Leak, ...]
-    """Sites that look like leaks, with too few samples to be sure."""
+    """Sites that look like leaks, but not clearly enough to be sure."""
     resolution: float | None
     """A steady leak of fewer bytes than this could go unnoticed."""
     sample_rate: float | None
@@ -79,7 +82,7 @@ def find_leaks(profile: ProfileData, query: Query, limit: int) -> LeaksValues:
     window = window_of(profile, query)
     grouping = grouping_of(profile, query.by)
     selection = Selection(profile, query.without("from_", "until"))
-    sites = judge_sites(selection, grouping, window)
+    sites, finding = _examine(selection, grouping, window)
     coarsest = max(profile.sources, key=lambda source: source.scale)
     rate = coarsest.sample_rate
 
@@ -90,7 +93,6 @@ def find_leaks(profile: ProfileData, query: Query, limit: int) -> LeaksValues:
         chosen = largest(sites.growth, np.flatnonzero(which), key, limit)
         return tuple(_leak(profile, sites, group, key, window, rate) for group, key in chosen)
 
-    finding = _conclude(selection, sites, window)
     rows = describe(sites.grows) if finding.verdict == "growing" else ()
     return LeaksValues(
         *report_fields(profile, query),
@@ -106,11 +108,56 @@ def find_leaks(profile: ProfileData, query: Query, limit: int) -> LeaksValues:
     )
 
 
+def _examine(selection: Selection, grouping: Grouping, window: Period) -> tuple[Sites, _Finding]:
+    """Before an all-clear, looks again in the two ways that a run's ending can hide a leak."""
+    profile = selection.profile
+    lives = lives_of(profile)
+    timed = lives, window
+    if any(problem.code == "clock-step" for problem in profile.problems):
+        timed = on_work_clock(lives, window, np.ones(len(lives.start), np.bool_))
+    sites = judge_sites(selection, grouping, *timed)
+    finding = _conclude(selection, sites, window)
+    if finding.verdict != "none":
+        return sites, finding
+    peak = Selection(profile, Query("peak")).total().value.item()
+    for look, reason in _second_looks(profile, lives, window):
+        again = judge_sites(selection, grouping, *look)
+        suspects = again.grows & (again.growth > peak * _MATERIAL_SHARE)
+        if suspects.any():
+            return again._replace(may_grow=suspects), _Finding("inconclusive", reason)
+    return sites, finding
+
+
+def _second_looks(
+    profile: ProfileData, lives: Lives, window: Period
+) -> Iterator[tuple[tuple[Lives, Period], str]]:
+    peak_time = time_of(profile, "peak")
+    ending = window.stop - (window.stop - window.start) * _ENDING_SHARE
+    peak, last = (
+        Selection(profile, Query().measuring(None, at=at)).total().value.item()
+        for at in ("peak", window.stop - 1)
+    )
+    if ending < peak_time < window.stop and 2 * last < peak:
+        yield (
+            (lives, Period(window.start, peak_time + 1)),
+            "memory grew until it was freed at the very end; if that was a shutdown, "
+            "look again with --until peak",
+        )
+    is_churn = lives.end != NEVER
+    churn = lives.start[is_churn & window.holds(lives.start)]
+    if len(churn) >= _CONCLUSIVE_PEAK and np.mean(churn > ending) < _ENDING_SHARE / 4:
+        yield (
+            on_work_clock(lives, window, is_churn),
+            "memory grew for as long as the program was busy; if that was a start-up, look again "
+            "with --from, and if it was the workload, with --until",
+        )
+
+
 def _conclude(selection: Selection, sites: Sites, window: Period) -> _Finding:
     profile = selection.profile
     lives = lives_of(profile)
     rows = slice(*np.searchsorted(lives.start, window))
-    if len(lives.start[rows]) and not selection.weights[rows].any():
+    if selection.passes is not None and not selection.passes[rows].any():
         return _Finding("inconclusive", "no allocation passes the filters")
     weights = profile.events.weights[selection.metric.weight]
     samples = weights if selection.metric.noise != Noise.UNKNOWN else np.sign(weights)
@@ -125,6 +172,9 @@ def _conclude(selection: Selection, sites: Sites, window: Period) -> _Finding:
         )
     if sites.may_grow.any():
         most = sites.samples[sites.may_grow].max()
+        if most >= 2 * ENOUGH_SAMPLES:
+            reason = "some memory is still rising at the end, but not as steadily as a leak does"
+            return _Finding("inconclusive", f"{reason}; record for longer")
         reason = "some memory looks like a leak, but has too few samples to be sure"
         return _Finding("inconclusive", reason, max(2, 2 * ENOUGH_SAMPLES / most))
     if in_window and lives.start[rows][0] == lives.start[rows][-1]:
@@ -134,6 +184,8 @@ def _conclude(selection: Selection, sites: Sites, window: Period) -> _Finding:
         min(in_window, samples[live_at(profile, "peak")].sum()) >= _CONCLUSIVE_PEAK
     ):
         return _Finding("none", "no site keeps growing")
+    if selection.metric.noise == Noise.UNKNOWN:
+        return _Finding("inconclusive", "too few blocks to rule out a leak; record for longer")
     reason = f"{in_window:,} samples are too few to rule out a leak"
     return _Finding("inconclusive", reason, 2 * _CONCLUSIVE_SAMPLES / max(in_window, 1))
 

@@ -82,10 +82,13 @@ def time_of(profile: ProfileData, moment: Moment) -> int:
 def period_of(profile: ProfileData, bounds: Range[Moment]) -> Period:
     """Also serves for sizes and lifetimes, whose bounds are plain numbers."""
     low, high = bounds.low, bounds.high
-    return Period(
+    period = Period(
         0 if low is None else time_of(profile, low) + (not bounds.includes_low),
         NEVER if high is None else time_of(profile, high) + bounds.includes_high,
     )
+    if period.start > period.stop:
+        raise QueryError("a range must not end before it starts")
+    return period
 
 
 def window_of(profile: ProfileData, query: Query) -> Period:

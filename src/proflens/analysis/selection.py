@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from proflens.analysis.filtering import HIDING, hidden_locations, passing_events
+from proflens.analysis.moments import window_of
 from proflens.analysis.paths_kernel import innermost_visible
 from proflens.analysis.sums_kernel import sum_where
 from proflens.model.arrays import Counts, Floats, Indices, Integers, Mask
@@ -42,6 +43,8 @@ class Selection:
         self.metric = metric_of(profile, query)
         self.hidden = hidden_locations(profile, query)
         self._filters = [chosen for chosen in query.filters if chosen.name not in HIDING]
+        if query.values_of("from_") and query.values_of("until"):
+            window_of(profile, query)  # Refuses a window that runs backwards.
         if self.metric.only:
             self._filters.append(self.metric.only)
 

@@ -68,7 +68,9 @@ def timeline(
         raise QueryError("a timeline has no single time; use --live-at to follow those blocks")
     if named and query.by:
         raise QueryError("split a timeline either --by a grouping or into --series, not both")
-    if points < 1:
+    if OTHER in named:
+        raise QueryError(f"{OTHER} is the name of the catch-all series")
+    if not isinstance(points, int | np.integer) or points < 1:
         raise QueryError(f"a timeline needs at least 1 point, not {points}")
     limits.RESULT_ROWS.check(points)
     has_levels = any(metric.name == "live" for metric in profile.metrics)

@@ -20,7 +20,10 @@ _LIBRARY_MODULE = re.compile(
     ( Stdlib | Camlinternal[A-Z]\w* | Std_exit | Unix | UnixLabels | Str | Thread | Dynlink
     | (Memtrace | Statmemprof) \w* | Memprof_tracer
     | Base | Core | Core_kernel | Core_unix | Stdio | Sexplib0? | Bin_prot | Ppx_\w+_lib
-    | (Async | Lwt | Eio | Cohttp | Conduit | Logs | Fmt) (_[a-z]+)* | Domainslib
+    | Async (_kernel | _unix)? | Eio (_linux | _main | _posix | _unix)? | Domainslib
+    | Lwt (_(bytes | condition | engine | io | list | main | mutex | mvar | pool | preemptive
+            | process | result | seq | sequence | stream | switch | unix))?
+    | (Cohttp | Conduit) (_async | _eio | _lwt | _lwt_unix)? | Logs (_fmt | _lwt)? | Fmt (_tty)?
     | Batteries | Bat[A-Z]\w* | Containers | CC[A-Z]\w* | Astring | Angstrom | Faraday | Httpaf
     | Bigstringaf | Cmdliner | Cstruct | Ctypes | Digestif | Fpath | Jsonm | MenhirLib | Mtime
     | Ptime | Re | Sedlexing | Uri | Uutf | Yojson | Z

@@ -118,7 +118,8 @@ def flag_of(name: str) -> str:
     return "--" + name.rstrip("_").replace("_", "-")
 
 
-def make_filter(name: str, value: object) -> Filter:
+def make_filter(name: str, value: object, flag: str | None = None) -> Filter:
+    """`flag` is what an error calls it, if not by its own name."""
     if name not in SPECS:
         raise QueryError(f"there is no filter {name!r}; the filters are {', '.join(SPECS)}")
     syntax = SPECS[name].syntax
@@ -126,7 +127,7 @@ def make_filter(name: str, value: object) -> Filter:
     try:
         parsed = tuple(map(syntax.parse, values))
     except QueryError as error:
-        raise QueryError(f"{flag_of(name)}: {error}") from None
+        raise QueryError(f"{flag or flag_of(name)}: {error}") from None
     return Filter(name, parsed if syntax.repeats else parsed[0], tuple(map(str, values)))
 
 

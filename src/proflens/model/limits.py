@@ -38,6 +38,7 @@ EVENTS = Limit("PROFLENS_MAX_EVENTS", 200_000_000, "events")
 THREADS = Limit("PROFLENS_MAX_THREADS", 4096, "threads")
 STACK_DEPTH = Limit("PROFLENS_MAX_STACK_DEPTH", 4_000_000, "locations in one stack")
 STACK_NODES = Limit("PROFLENS_MAX_STACK_NODES", 200_000_000, "stack nodes")
+UNIT_DEPTH = Limit("PROFLENS_MAX_UNIT_DEPTH", 200, "program units inside each other")
 EXPANSION = Limit("PROFLENS_MAX_EXPANSION", 1000, "stack locations for each byte of input")
 RESULT_ROWS = Limit("PROFLENS_MAX_RESULT_ROWS", 5_000_000, "rows or points in one result")
 

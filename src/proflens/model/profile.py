@@ -1,11 +1,12 @@
 """A whole profile: its tables, what can be measured in them, and what was lost."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 from proflens.model.filters import Filter
+from proflens.model.graph import Graph
 from proflens.model.problems import Problem
 from proflens.model.tables import Events, Locations, Source, Stacks
 
@@ -29,6 +30,8 @@ class Metric(NamedTuple):
     only: Filter | None = None
     """Which events count."""
     in_headline: bool = False
+    groupings: tuple[str, ...] | None = None
+    """If it has a meaning for only some groupings: those, the default first."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +50,13 @@ class ProfileData:
     details: Mapping[str, Any] = field(default_factory=dict)
     """What the file says about itself, for `info`."""
     problems: tuple[Problem, ...] = ()
+    objects: Graph | None = None
+    """References between objects. Its nodes are the events."""
+    calls: Graph | None = None
+    measures: str | None = None
+    """What the format covers, if that makes it unfit to compare with other formats."""
+    stable_names: Callable[[Sequence[str], Sequence[str]], Callable[[str], str]] | None = None
+    """From these location names and the newest run's: a function that makes a name comparable."""
     name: str = ""
     cache: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
     """For analyses to keep what depends on the tables alone."""

@@ -21,7 +21,7 @@ class Query(NamedTuple):
 
     def measuring(self, metric: str | None, by: str | None = None, at: object = None) -> "Query":
         return self._replace(
-            metric=metric, by=by, at=None if at is None else make_filter("live_at", at)
+            metric=metric, by=by, at=None if at is None else make_filter("live_at", at, "--at")
         )
 
     def without(self, *names: str) -> "Query":

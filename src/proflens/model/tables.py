@@ -17,7 +17,7 @@ NO_STACK = "(no stack)"
 
 
 class Category(NamedTuple):
-    """A text column: each row holds an index into `names`, which are distinct."""
+    """A text column: each row holds an index into `names`."""
 
     codes: NDArray[np.integer[Any]]
     names: Sequence[str]
@@ -37,11 +37,17 @@ class Category(NamedTuple):
 
 
 class Tag(IntEnum):
-    """What a location's line and column span."""
+    """What a location's line and column span; or what kind of program unit it is."""
 
     FUNCTION = 0
     STATEMENT = 1
     EXPRESSION = 2
+    CLASS = 3
+    LIBRARY = 4
+    PACKAGE = 5
+    OTHER = 6
+    FILE = 7
+    FOLDER = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +66,10 @@ class Locations:
     """Standard library, dependency or tracer: what `--mine` hides."""
     owners: Mapping[str, Category] = field(default_factory=dict)
     """Larger units, by grouping name: module, class, library, package, language."""
+    unit_names: Sequence[str] | None = None
+    """Unqualified names. Only where stacks are units inside each other, rather than calls."""
+    search_text: Category | None = None
+    """What patterns are matched against, if not the name and the file."""
 
     def __len__(self) -> int:
         return len(self.line)

@@ -20,6 +20,7 @@ from proflens.model.tables import Category, Source
 
 FORMAT = "memtrace"
 _HEAPS = ("minor", "major", "external")
+_LARGEST_PACKET = 33_000
 _MOST_ID = 1 << 62
 # A century, which leaves times in nanoseconds well within 64 bits.
 _MOST_MICROSECONDS = 100 * 366 * 86_400 * 10**6
@@ -60,6 +61,10 @@ class MemtraceDecoder:
         return self._started().profile(self._losses(), final=False)
 
     def finish(self) -> ProfileData:
+        # A real packet is small, and has no other packet inside it.
+        if len(self._unread) > _LARGEST_PACKET and packets.MAGIC in self._unread[1:]:
+            self._damage = Damage("a packet of impossible size", self._offset)
+            self._unread = bytearray()
         losses = self._losses()
         if self._unread:
             message = (
@@ -124,6 +129,9 @@ class _Trace:
         self.info = info
         self._origin = first.time_begin
         self._problems = ProblemLog()
+        self._pids = {first.pid, info.pid}
+        if len(self._pids) > 1:
+            self._problems.add("pid", "the first packet names two processes; both were read", 0)
         self._ids = ObjectIds()
         self._locations = LocationDecoder(self._problems)
         self._stacks = StackDecoder(self._locations, expected)
@@ -140,8 +148,12 @@ class _Trace:
         self._foreign_packets = 0
 
     def read_packet(self, header: Header, body: bytes, offset: int, body_offset: int) -> None:
-        if header.pid != self.info.pid:
+        if header.pid not in self._pids:
             self._foreign_packets += 1
+            # A forked child may repeat its parent's trace-info, but starts none of its own.
+            if len(body) >= 4 and body[3] >> 1 == 0 and header.time_begin != self._origin:
+                message = "the file also holds the trace of another process, which was left out"
+                self._problems.add("second-trace", message, offset)
             return
         first_row = self._events.count
         self._check_ranges(header, offset)

@@ -42,7 +42,7 @@ def _lay_out(leaks: Leaks) -> Document:
     if leaks.more_rows:
         blocks.append(note(f"{units.count(leaks.more_rows, 'more row')}; -n 0 shows all."))
     if leaks.suspects:
-        blocks += [Line(), line("Suspects, with too few samples to be sure:", "strong")]
+        blocks += [Line(), line("Suspects", "strong")]
         blocks.append(_table(leaks.suspects, leaks.by))
     for leak in (leaks.rows or leaks.suspects)[:_PATHS_SHOWN]:
         blocks += [Line(), line(f"Main call path of {leak.name}", "strong"), _path(leak)]
@@ -52,7 +52,7 @@ def _lay_out(leaks: Leaks) -> Document:
 def _advice(leaks: Leaks) -> list[Block]:
     if leaks.verdict == "none" and leaks.resolution:
         limit = units.size(leaks.resolution)
-        return [note(f"At this sample rate, a leak of under {limit} in all could go unnoticed.")]
+        return [note(f"At this sample rate, a steady leak of under {limit} could go unnoticed.")]
     if leaks.verdict != "inconclusive" or not leaks.sample_rate or not leaks.needed_rate:
         return []
     if leaks.needed_rate <= leaks.sample_rate:

@@ -1,5 +1,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from proflens.analysis.tree import Node, TreeValues
 from proflens.report import units
@@ -61,6 +62,8 @@ def _lay_out(tree: Tree) -> Document:
         ],
     )
     blocks.append(table)
+    if sum(a.name == b.name for a, b in pairwise(tree.rows)) > len(tree.rows) / 4:
+        blocks.append(note("--collapse-recursion shows each function once in a stack."))
     if not tree.complete:
         blocks.append(note("Only the heaviest rows are shown; -n sets how many."))
     return blocks

@@ -1,0 +1,45 @@
+"""A directed graph of what keeps what in a program: its objects, or its calls."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from proflens.model.arrays import Counts, Indices, Integers, Mask
+from proflens.model.tables import Category, Locations, Stacks
+
+DYNAMIC_CALL = "dynamic call"
+"""The type of a node that stands for every dynamic call of one selector."""
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Node 0 is the root. The edges of node `n` are `first_edge[n]` up to `first_edge[n + 1]`."""
+
+    first_edge: Indices
+    target: Indices
+    name: Category
+    type: Category
+    locations: Locations
+    stacks: Stacks
+    """With `locations`, the tree of program units that the nodes belong to."""
+    stack: Indices
+    """Each node's unit in that tree; 0 if it has none."""
+    is_definition: Mask
+    """Whether a node is its unit, rather than something that the unit uses."""
+    size: Counts
+    """The bytes of the profile that go with each node."""
+    edge_name: Category | None = None
+
+    def __len__(self) -> int:
+        return len(self.stack)
+
+    def sources(self) -> Indices:
+        """The node that each edge leaves."""
+        return np.repeat(np.arange(len(self), dtype=np.int32), np.diff(self.first_edge))
+
+
+def edge_lists(sources: Counts, targets: Counts, nodes: int) -> tuple[Indices, Indices]:
+    """`first_edge` and `target` for these edges, without repeats or edges to self."""
+    keys: Integers = np.unique((sources.astype(np.int64) * nodes + targets)[sources != targets])
+    first_edge = np.searchsorted(keys, np.arange(nodes + 1) * nodes)
+    return first_edge.astype(np.int32), (keys % nodes).astype(np.int32)
