@@ -12,6 +12,8 @@ demo: .venv/installed
 	$(BIN)/proflens leaks examples/shop.ctf
 	@echo
 	$(BIN)/proflens diff examples/shop.ctf examples/shop_fixed.ctf --mine -m live -n 4
+	@echo
+	$(BIN)/proflens top examples/cart.v8.json.zst --by package -n 6
 
 test: lint
 	$(BIN)/pytest

@@ -104,7 +104,7 @@ def test_standard_input_may_be_compressed(run, shop):
         ("top CUT --json --csv", "choose one"),
         ("timeline CUT --series oops", "needs a name"),
         ("timeline CUT --series a:--colour", "No such option"),
-        ("diff - -", "only one"),
+        ("diff - -", "only one file"),
     ],
 )
 def test_failures_are_one_line_and_exit_2(run, cut, arguments, message):

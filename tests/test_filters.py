@@ -152,7 +152,7 @@ def test_filters_chain_and_leave_the_original_alone():
         (lambda p: p.top(by="label"), "use function, name, line, file, module, heap"),
         (lambda p: p.top("peak", at="1s"), "--at goes with the metric live"),
         (lambda p: p.top(at="1.5"), "--at: '1.5' needs a unit"),
-        (lambda p: p.where(from_="2ns", until="1ns").top(), "no time is left"),
+        (lambda p: p.where(from_="2ns", until="1ns").top(), "end before it starts"),
         (lambda p: p.where(allocated="end..0").top(), "end before it starts"),
         (lambda p: p.top(n=-1), "number of rows"),
         (lambda p: p.top(sort="name"), "self or total"),

@@ -95,11 +95,14 @@ def backlog(random, count=3000):
 
 
 def test_sites_that_grow_alike_do_not_excuse_each_other():
-    small = ("small", partial(w.leak, count=150))
-    seen = outcomes(("a", backlog), ("b", backlog), ("c", backlog), small, runs=5)
-    assert {(verdict, *sorted(rows)) for verdict, *rows in seen} == {
-        ("growing", "a", "b", "c", "small")
-    }
+    seen = outcomes(("a", backlog), ("b", backlog), ("c", backlog), runs=5)
+    assert {(verdict, *sorted(rows)) for verdict, *rows in seen} == {("growing", "a", "b", "c")}
+
+
+def test_a_small_leak_does_not_hide_a_larger_rise():
+    random = np.random.default_rng(0)
+    leaks = w.simulate(("queue", backlog(random)), ("small", w.leak(random, 150))).leaks()
+    assert [row.name for row in (*leaks.rows, *leaks.suspects)] == ["small", "queue"]
 
 
 def test_growth_that_no_test_explains_is_not_cleared():

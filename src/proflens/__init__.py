@@ -10,25 +10,32 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from proflens.api.profile import Profile, diff, open
+    from proflens.api.units import Unit
     from proflens.formats.memtrace.decoder import MemtraceDecoder
     from proflens.model.errors import InputError, LimitError, ProflensError, QueryError
     from proflens.model.filters import Filters
     from proflens.model.problems import Problem
+    from proflens.report.views.dependencies import Deps, DynamicCalls
     from proflens.report.views.diff import Diff
     from proflens.report.views.info import Info
     from proflens.report.views.leaks import Leaks
+    from proflens.report.views.objects import Objects
     from proflens.report.views.timeline import Timeline
     from proflens.report.views.top import Top
     from proflens.report.views.tree import Tree
+    from proflens.report.views.why import Why
 
 __all__ = [
+    "Deps",
     "Diff",
+    "DynamicCalls",
     "Filters",
     "Info",
     "InputError",
     "Leaks",
     "LimitError",
     "MemtraceDecoder",
+    "Objects",
     "Problem",
     "Profile",
     "ProflensError",
@@ -36,6 +43,8 @@ __all__ = [
     "Timeline",
     "Top",
     "Tree",
+    "Unit",
+    "Why",
     "diff",
     "open",
 ]
@@ -46,8 +55,10 @@ _HOMES = {
     **dict.fromkeys(("InputError", "LimitError", "ProflensError", "QueryError"), "model.errors"),
     **{
         name: f"report.views.{name.lower()}"
-        for name in ("Diff", "Info", "Leaks", "Timeline", "Top", "Tree")
+        for name in ("Diff", "Info", "Leaks", "Objects", "Timeline", "Top", "Tree", "Why")
     },
+    **dict.fromkeys(("Deps", "DynamicCalls"), "report.views.dependencies"),
+    "Unit": "api.units",
     "Filters": "model.filters",
     "MemtraceDecoder": "formats.memtrace.decoder",
     "Problem": "model.problems",

@@ -14,8 +14,12 @@ _Function = tuple[str, str | None]
 _MOST_CANDIDATES = 16
 
 
-def identities(by: str, old: ProfileData, new: ProfileData) -> tuple[Identity, Identity]:
+def identities(
+    by: str, old: ProfileData, new: ProfileData, exact_names: bool
+) -> tuple[Identity, Identity]:
     """For each run, a function from a row's key to one that is equal for rows that match."""
+    if exact_names:
+        return lambda key: key, lambda key: key
     if by == "line":
         return _line_mover(old.locations, new.locations), lambda key: key
     if by == "process":

@@ -64,12 +64,17 @@ class DiffValues:
     significant_rows: int
 
 
-def compare(old: Selection, new: Selection, sort: Sort, limit: int) -> DiffValues:
+def compare(
+    old: Selection, new: Selection, sort: Sort, limit: int, exact_names: bool
+) -> DiffValues:
     if old.profile.kind != new.profile.kind:
         raise QueryError(
             f"a {old.profile.kind} profile cannot be compared with a {new.profile.kind} profile"
         )
-    keys, before, after = _aligned_costs(old, new)
+    if old.profile.measures != new.profile.measures:
+        sides = (f"{p.name} ({p.format}) counts {p.measures}" for p in (old.profile, new.profile))
+        raise QueryError(f"the two reports cannot be compared: {', but '.join(sides)}")
+    keys, before, after = _aligned_costs(old, new, exact_names)
     significant = is_significant(old, before, new, after)
     delta = after.value - before.value
     chosen = largest(np.abs(delta[sort_row(sort)]), np.arange(len(keys)), keys.__getitem__, limit)
@@ -96,7 +101,7 @@ def compare(old: Selection, new: Selection, sort: Sort, limit: int) -> DiffValue
         },
         metric=old.metric.name,
         unit=old.metric.unit,
-        by=grouping_of(old.profile, old.query.by).name,
+        by=grouping_of(old).name,
         sort=sort,
         noise=noise_between(old, new),
         old_total=total.old,
@@ -116,10 +121,12 @@ def _total_change(old: Selection, new: Selection) -> TotalChange:
     return TotalChange(*values, values[1] - values[0], significant.item(), old.metric.unit)
 
 
-def _aligned_costs(old: Selection, new: Selection) -> tuple[list[Key], Estimate, Estimate]:
+def _aligned_costs(
+    old: Selection, new: Selection, exact_names: bool
+) -> tuple[list[Key], Estimate, Estimate]:
     """The rows of either run, and what each costs in the old one and in the new."""
-    groupings = [grouping_of(side.profile, side.query.by) for side in (old, new)]
-    identify = identities(groupings[0].name, old.profile, new.profile)
+    groupings = [grouping_of(side) for side in (old, new)]
+    identify = identities(groupings[0].name, old.profile, new.profile, exact_names)
     row_of: dict[Key, int] = {}
     rows_of_groups = [
         np.array(

@@ -1,6 +1,6 @@
 """What a row of a report stands for: a function, a file, a thread and so on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,13 +8,15 @@ import numpy as np
 from proflens.analysis.selection import Selection
 from proflens.model.arrays import Indices, number_rows
 from proflens.model.errors import QueryError
-from proflens.model.profile import ProfileData
-from proflens.model.tables import NO_STACK, Category, Locations, Tag
+from proflens.model.profile import Metric, ProfileData
+from proflens.model.tables import Category, Locations, Tag
 
-DEFAULT = "function"
 NO_LABEL = "(no label)"
 
-_SYNONYMS = {"method": "function", "domain": "thread"}
+_UNITS_BELOW = {
+    "class": (Tag.FUNCTION, Tag.OTHER),
+    "library": (Tag.FUNCTION, Tag.OTHER, Tag.CLASS),
+}
 
 
 class Key(NamedTuple):
@@ -44,9 +46,10 @@ class Grouping(NamedTuple):
         return self.codes.take(selection.innermost_of_event) if self.of_locations else self.codes
 
 
-def grouping_names(profile: ProfileData) -> list[str]:
+def grouping_names(profile: ProfileData, metric: Metric) -> Sequence[str]:
+    """The first is the default."""
     events = profile.events
-    return [
+    return metric.groupings or [
         *("function", "name", "line", "file"),
         *profile.locations.owners,
         *events.categories,
@@ -55,19 +58,39 @@ def grouping_names(profile: ProfileData) -> list[str]:
     ]
 
 
-def grouping_of(profile: ProfileData, name: str | None) -> Grouping:
-    name = _SYNONYMS.get(name, name) if name else DEFAULT
-    if name not in grouping_names(profile):
-        names = ", ".join(grouping_names(profile))
-        raise QueryError(f"this file cannot be grouped by {name!r}; use {names}")
+def grouping_of(selection: Selection) -> Grouping:
+    names = grouping_names(selection.profile, selection.metric)
+    name = selection.query.by or names[0]
+    if name not in names:
+        subject = "this file" if len(selection.profile.metrics) == 1 else selection.metric.name
+        raise QueryError(f"{subject} cannot be grouped by {name!r}; use {', '.join(names)}")
+    return _named(selection.profile, name)
+
+
+def tree_grouping(selection: Selection, asked: Grouping) -> Grouping:
+    """What the levels of a tree are: functions, or else every unit down to the one asked for."""
+    locations = selection.profile.locations
+    if locations.unit_names is None:
+        return asked if asked.of_locations else _named(selection.profile, "function")
+    is_shown = ~np.isin(locations.tag, _UNITS_BELOW.get(asked.name, ()))
+    if asked.name == "package":
+        is_shown = locations.owners["package"].codes == locations.name.codes
+    return _by_text(
+        asked.name, Category(locations.name.codes * is_shown, locations.name.names), True
+    )
+
+
+def _named(profile: ProfileData, name: str) -> Grouping:
     locations, events = profile.locations, profile.events
-    if name in ("function", "line"):
+    if name in ("function", "line") and name not in locations.owners:
         if (name, "grouping") not in profile.cache:
             profile.cache[name, "grouping"] = _by_place(name, locations)
         grouping: Grouping = profile.cache[name, "grouping"]
         return grouping
     if texts := {"name": locations.name, "file": locations.file, **locations.owners}.get(name):
-        return _by_text(name, Category(texts.codes, [NO_STACK, *texts.names[1:]]), True)
+        return _by_text(
+            name, Category(texts.codes, [locations.name.text(0), *texts.names[1:]]), True
+        )
     if name == "process":
         labels = Category.of(source.label for source in profile.sources)
         return _by_text(name, Category(labels.codes[events.source], labels.names), False)

@@ -98,9 +98,9 @@ def judge(blocks: Blocks, swept_until: int) -> Verdicts:
     levels = _Levels.of(blocks)
     is_rising = levels.ends_rising() & _has_many_survivors(blocks)
     is_rising &= ~_awaits_sweep(blocks, swept_until) & (4 * gain >= gain.max(initial=0))
-    # Unswept garbage grows along with a leaking heap, but not far beyond it.
-    outgrows_leaks = gain > 2 * gain[grows].sum()
-    grows |= is_rising & outgrows_leaks & levels.rises_steadily()
+    # Unswept garbage grows along with a leaking heap, so beside a leak this is only a suspicion.
+    if not grows.any():
+        grows = is_rising & levels.rises_steadily()
     grows = (grows | _one_block_regrows(blocks, levels.floors)) & (gain > 0)
     return Verdicts(grows, (may_grow | is_rising) & ~grows & (gain > 0), gain)
 

@@ -80,8 +80,8 @@ class _Finding(NamedTuple):
 
 def find_leaks(profile: ProfileData, query: Query, limit: int) -> LeaksValues:
     window = window_of(profile, query)
-    grouping = grouping_of(profile, query.by)
     selection = Selection(profile, query.without("from_", "until"))
+    grouping = grouping_of(selection)
     sites, finding = _examine(selection, grouping, window)
     coarsest = max(profile.sources, key=lambda source: source.scale)
     rate = coarsest.sample_rate

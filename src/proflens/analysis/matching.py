@@ -28,6 +28,8 @@ def match_locations(locations: Locations, patterns: Iterable[Pattern]) -> Mask:
     """Which locations match any of the patterns, by function name or by file."""
 
     def match_place(pattern: Pattern) -> Mask:
+        if locations.search_text:
+            return match_category(locations.search_text, [pattern])
         return match_category(locations.name, [pattern]) | match_category(locations.file, [pattern])
 
     matches = np.zeros(len(locations), np.bool_)

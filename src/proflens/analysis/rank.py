@@ -1,6 +1,6 @@
 """What costs most: each group's own and inclusive cost."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal, NamedTuple
@@ -49,6 +49,8 @@ class TopValues(Report):
     error: float | None
     rows: tuple[Row, ...]
     rest: Rest
+    totals_are_retained: bool
+    """Whether a row's total includes the dependencies that only it keeps."""
 
 
 def costs(selection: Selection, grouping: Grouping) -> Estimate:
@@ -72,6 +74,12 @@ def costs(selection: Selection, grouping: Grouping) -> Estimate:
         return np.tile(sum_by(grouping.codes, weights, grouping.size), (2, 1))
 
     return selection.measure(by_location if grouping.of_locations else by_event)
+
+
+def own_by_node(selection: Selection) -> NDArray[Any]:
+    """The cost of the events that end at each node of the profile's stacks."""
+    events, count = selection.profile.events, len(selection.profile.stacks)
+    return selection.measure(lambda weights: sum_by(events.stack, weights, count)).value
 
 
 def sort_row(sort: str) -> int:
@@ -99,12 +107,17 @@ def largest(
     return [rows[position] for position in order[: limit or None].tolist()]
 
 
-def rank(profile: ProfileData, query: Query, sort: Sort, limit: int) -> TopValues:
-    grouping = grouping_of(profile, query.by)
+def rank(
+    profile: ProfileData, query: Query, sort: Sort, limit: int, retained: Mapping[str, int]
+) -> TopValues:
+    """`retained` replaces the inclusive cost of the groups that it names."""
     selection = Selection(profile, query)
+    grouping = grouping_of(selection)
     heading = Background(partial(report_fields, profile, query))
     cost = costs(selection, grouping)
     present = np.flatnonzero(cost.value[1])
+    for group in present.tolist() if retained else ():
+        cost.value[1, group] = retained.get(grouping.key(group).name, cost.value[1, group])
     chosen = largest(cost.value[sort_row(sort)], present, grouping.key, limit)
     groups = [group for group, _ in chosen]
     own, inclusive = cost.take((0, groups)), cost.take((1, groups))
@@ -121,5 +134,6 @@ def rank(profile: ProfileData, query: Query, sort: Sort, limit: int) -> TopValue
         total=total.value.item(),
         error=total.errors()[0],
         rows=tuple(Row(*key, *amount) for (_, key), amount in zip(chosen, amounts, strict=True)),
+        totals_are_retained=bool(retained),
         rest=Rest(len(present) - len(groups), np.delete(cost.value[0], groups).sum().item()),
     )

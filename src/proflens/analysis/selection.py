@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from functools import cached_property, reduce
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from proflens.analysis.filtering import HIDING, hidden_locations, passing_events
-from proflens.analysis.moments import window_of
+from proflens.analysis.moments import period_of
 from proflens.analysis.paths_kernel import innermost_visible
 from proflens.analysis.sums_kernel import sum_where
+from proflens.model.amounts import Range
 from proflens.model.arrays import Counts, Floats, Indices, Integers, Mask
 from proflens.model.errors import QueryError
 from proflens.model.profile import Metric, Noise, ProfileData
@@ -43,8 +45,8 @@ class Selection:
         self.metric = metric_of(profile, query)
         self.hidden = hidden_locations(profile, query)
         self._filters = [chosen for chosen in query.filters if chosen.name not in HIDING]
-        if query.values_of("from_") and query.values_of("until"):
-            window_of(profile, query)  # Refuses a window that runs backwards.
+        for bounds in product(query.values_of("from_"), query.values_of("until")):
+            period_of(profile, Range(*bounds))  # Refuses a window that runs backwards.
         if self.metric.only:
             self._filters.append(self.metric.only)
 
@@ -113,7 +115,8 @@ class Selection:
 
 
 def metric_of(profile: ProfileData, query: Query) -> Metric:
-    name = query.metric or ("live" if query.at else profile.metrics[0].name)
+    fitting = (m for m in profile.metrics if m.groupings and query.by in m.groupings)
+    name = query.metric or ("live" if query.at else next(fitting, profile.metrics[0]).name)
     metric = next((metric for metric in profile.metrics if metric.name == name), None)
     if metric is None:
         names = ", ".join(metric.name for metric in profile.metrics)

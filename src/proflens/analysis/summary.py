@@ -15,7 +15,8 @@ from proflens.analysis.sums_kernel import sum_by
 from proflens.model.problems import Problem
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
-from proflens.model.tables import NEVER
+from proflens.model.size import FIRST_NAMES
+from proflens.model.tables import NEVER, Tag
 
 
 class Total(NamedTuple):
@@ -74,6 +75,7 @@ def report_fields(
 
 
 def describe(profile: ProfileData, query: Query) -> InfoValues:
+    measure = _measure_tables if profile.locations.unit_names is None else _count_units
     return InfoValues(
         *report_fields(profile, query),
         format=profile.format,
@@ -81,8 +83,10 @@ def describe(profile: ProfileData, query: Query) -> InfoValues:
         metrics={
             m.name: _total(Selection(profile, query.measuring(m.name))) for m in profile.metrics
         },
-        details={**profile.details, **_measure_tables(profile)},
-        groupings=tuple(grouping_names(profile)),
+        details={**profile.details, **measure(profile)},
+        groupings=tuple(
+            dict.fromkeys(n for m in profile.metrics for n in grouping_names(profile, m))
+        ),
         usable_filters=tuple(usable_filters(profile)),
     )
 
@@ -90,6 +94,19 @@ def describe(profile: ProfileData, query: Query) -> InfoValues:
 def _total(selection: Selection) -> Total:
     estimate = selection.total()
     return Total(estimate.value.item(), selection.metric.unit, estimate.errors()[0])
+
+
+def _count_units(profile: ProfileData) -> dict[str, Any]:
+    counts = np.bincount(profile.locations.tag[len(FIRST_NAMES) :], minlength=len(Tag)).tolist()
+    details = {
+        "packages": counts[Tag.PACKAGE],
+        "libraries": counts[Tag.LIBRARY],
+        "classes": counts[Tag.CLASS],
+        "functions": counts[Tag.FUNCTION],
+    }
+    if profile.calls:
+        details |= {"graph_nodes": len(profile.calls), "graph_edges": len(profile.calls.target)}
+    return details
 
 
 def _measure_tables(profile: ProfileData) -> dict[str, Any]:

@@ -99,7 +99,7 @@ def timeline(
         *report_fields(profile, query),
         metric="live" if is_level else selection.metric.name,
         unit=selection.metric.unit,
-        by=query.by and grouping_of(profile, query.by).name,
+        by=query.by and grouping_of(selection).name,
         is_level=is_level,
         times=tuple(edges[:-1].tolist()),
         until=window.stop,
@@ -189,7 +189,7 @@ def _split(
         return series, [*map(Key, named), Key(OTHER)]
     if not query.by:
         return constant(0, len(profile.events)), [Key(ALL)]
-    grouping = grouping_of(profile, query.by)
+    grouping = grouping_of(selection)
     groups = grouping.of_events(selection)
     sizes = curve.sizes(groups, grouping.size)
     present = np.flatnonzero(sizes)

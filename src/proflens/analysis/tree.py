@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from proflens.analysis.grouping import Key, grouping_of
+from proflens.analysis.grouping import Key, grouping_of, tree_grouping
 from proflens.analysis.matching import match_locations
 from proflens.analysis.paths_kernel import depths
 from proflens.analysis.rank import check_limit
@@ -66,11 +66,11 @@ def call_tree(profile: ProfileData, query: Query, options: TreeOptions, cut: Cut
     check_limit(cut.depth)
     if options.callees is not None and (options.callers is not None or options.invert):
         raise QueryError("--callees cannot be combined with --callers or --invert")
-    asked = grouping_of(profile, query.by)
-    # A thread or a heap is not in the stack: it becomes the first level, with functions below.
-    grouping = asked if asked.of_locations else grouping_of(profile, None)
-    first_level = None if asked.of_locations else asked
     selection = Selection(profile, query)
+    asked = grouping_of(selection)
+    grouping = tree_grouping(selection, asked)
+    # A thread or a heap is not in the stack: it becomes the first level, with functions below.
+    first_level = None if asked.of_locations else asked
     name = options.callees if options.callers is None else options.callers
     function, is_target = (None, None) if name is None else _find_function(selection, name)
     inverted = options.invert or options.callers is not None

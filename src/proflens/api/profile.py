@@ -1,13 +1,18 @@
 """A profile, and the questions that can be asked of it."""
 
+import dataclasses
+import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Unpack
+from functools import cached_property
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Unpack
 
-from proflens.formats.registry import Input, load
+from proflens.formats.options import ReadOptions
+from proflens.formats.registry import Input, load, load_side_file, writer_of
 from proflens.formats.stream import Progress
 from proflens.model import defaults
 from proflens.model.amounts import TimeText, parse_share
-from proflens.model.errors import InputError
+from proflens.model.errors import InputError, QueryError
 from proflens.model.filters import Filters
 from proflens.model.problems import Problem
 from proflens.model.profile import ProfileData
@@ -16,12 +21,16 @@ from proflens.model.query import Query
 # Each method imports its own analysis, since start-up is much of a short run.
 if TYPE_CHECKING:
     from proflens.analysis.rank import Sort
+    from proflens.api.units import Unit
+    from proflens.report.views.dependencies import Deps, DynamicCalls
     from proflens.report.views.diff import Diff
     from proflens.report.views.info import Info
     from proflens.report.views.leaks import Leaks
+    from proflens.report.views.objects import Objects
     from proflens.report.views.timeline import Timeline
     from proflens.report.views.top import Top
     from proflens.report.views.tree import Tree
+    from proflens.report.views.why import Why
 
 _EVERYTHING = Query()
 
@@ -71,7 +80,10 @@ class Profile:
         from proflens.analysis.rank import rank
         from proflens.report.views.top import Top
 
-        return Top(**vars(rank(self.data, self.query.measuring(metric, by, at), sort, n)))
+        retained = {}
+        if self.data.calls and by in ("package", "library"):
+            retained = {row.name: row.retained for row in self.deps(by, n=0).rows}
+        return Top(**vars(rank(self.data, self.query.measuring(metric, by, at), sort, n, retained)))
 
     def tree(
         self,
@@ -125,6 +137,59 @@ class Profile:
 
         return Leaks(**vars(find_leaks(self.data, self.query.measuring(None, by), n)))
 
+    def deps(self, by: str | None = None, *, n: int = defaults.TREE_ROWS) -> "Deps":
+        """Packages or libraries with what dropping each would save. It needs a trace."""
+        from proflens.analysis.dependencies import dependencies
+        from proflens.report.views.dependencies import Deps
+
+        return Deps(**vars(dependencies(self.data, self.query.measuring(None, by), n)))
+
+    def dynamic_calls(self, *, n: int = defaults.ROWS) -> "DynamicCalls":
+        """The code that only each dynamic selector keeps, and its callers. It needs a trace."""
+        from proflens.analysis.dependencies import dynamic_calls
+        from proflens.report.views.dependencies import DynamicCalls
+
+        return DynamicCalls(**vars(dynamic_calls(self._unfiltered("dynamic calls"), n)))
+
+    def why(self, name: str) -> "Why":
+        """The shortest chain that keeps a package, library, class or function in the program."""
+        from proflens.analysis.why import why
+        from proflens.report.views.why import Why
+
+        return Why(**vars(why(self._unfiltered("why"), name)))
+
+    def objects(self, *, sort: "Sort" = "self", n: int = defaults.ROWS) -> "Objects":
+        """The largest single objects, by their own size or, for `total`, by what they retain."""
+        from proflens.analysis.objects import largest_objects
+        from proflens.report.views.objects import Objects
+
+        return Objects(**vars(largest_objects(self.data, self.query, sort, n)))
+
+    @cached_property
+    def root(self) -> "Unit":
+        """The root of a size profile's program tree."""
+        from proflens.api.units import Unit
+
+        return Unit.root_of(self.data, self.query)
+
+    def export(self, output: str | os.PathLike[str] | IO[bytes], to: str) -> None:
+        """Writes the selection in the format `to`. A path is written whole or not at all."""
+        from proflens.analysis.rank import own_by_node
+        from proflens.analysis.selection import Selection
+        from proflens.formats.output import write_atomically
+
+        selection = Selection(self.data, self.query.measuring(None, "function"))
+        data = writer_of(to).write(self.data, own_by_node(selection))
+        if isinstance(output, str | os.PathLike):
+            write_atomically(Path(output), data, self.data.inputs)
+        else:
+            output.write(data)
+
+    def _unfiltered(self, question: str) -> ProfileData:
+        if self.query.filters:
+            raise QueryError(f"{question} follows the whole graph, so filters make no sense there")
+        return self.data
+
     def __repr__(self) -> str:
         filters = "".join(f" {text}" for text in self.query.describe())
         return (
@@ -139,6 +204,9 @@ def open(
     source: Input,
     *,
     input_format: str | None = None,
+    trace: Input | None = None,
+    obfuscation_map: Input | None = None,
+    collapse_anonymous_closures: bool = False,
     strict: bool = False,
     progress: Progress | None = None,
 ) -> Profile:
@@ -146,8 +214,13 @@ def open(
 
     A damaged file gives what is readable and lists its `problems`; with `strict`, it is an error.
     `progress` is called with the bytes read so far and the bytes in all, or 0 if that is unknown.
+    A Dart size report may come with the precompiler `trace` and `obfuscation_map` of its build.
     """
-    data = load(source, input_format, progress)
+    side_files = (
+        None if file is None else load_side_file(file) for file in (trace, obfuscation_map)
+    )
+    options = ReadOptions(next(side_files), next(side_files), collapse_anonymous_closures)
+    data = load(source, input_format, progress, options)
     if strict and data.problems:
         raise InputError(f"{data.name}: " + "; ".join(p.message for p in data.problems))
     return Profile(data)
@@ -162,12 +235,25 @@ def diff(
     at: TimeText | None = None,
     sort: "Sort" = "self",
     n: int = defaults.ROWS,
+    exact_names: bool = False,
 ) -> "Diff":
-    """What changed from `old` to `new`, largest change first. Each keeps its own filters."""
+    """What changed from `old` to `new`, largest change first. Each keeps its own filters.
+
+    Moved lines, source offsets and build folders are not changes, unless `exact_names`.
+    """
     from proflens.analysis.diff import compare
     from proflens.analysis.selection import Selection
     from proflens.report.views.diff import Diff
 
     sides = [side if isinstance(side, Profile) else open(side) for side in (old, new)]
-    before, after = (Selection(s.data, s.query.measuring(metric, by, at)) for s in sides)
-    return Diff(**vars(compare(before, after, sort, n)))
+    before, after = (
+        Selection(s.data if exact_names else _comparable(s.data), s.query.measuring(metric, by, at))
+        for s in sides
+    )
+    return Diff(**vars(compare(before, after, sort, n, exact_names)))
+
+
+def _comparable(data: ProfileData) -> ProfileData:
+    if data.for_diff is None:
+        return data
+    return dataclasses.replace(data.for_diff(), name=data.name, problems=data.problems)

@@ -1,5 +1,6 @@
 """The commands. Each docstring is its `--help`."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -9,7 +10,7 @@ from click.shell_completion import get_completion_class
 import proflens
 from proflens.cli import options
 from proflens.cli.options import FILTERS, ReportCommand, parse_series
-from proflens.cli.session import Session
+from proflens.cli.session import Session, warn_of
 from proflens.model import defaults
 from proflens.model.errors import QueryError
 
@@ -25,16 +26,17 @@ class _InOrderGroup(click.Group):
 )
 @click.version_option(package_name="proflens", message="%(package)s %(version)s")
 def cli() -> None:
-    """Where a program's memory goes, and what changed.
+    """Where a program's memory and bytes go, and what changed.
 
-    Reads OCaml memtrace traces and Memthol dumps. A file may be compressed with gzip or zstd, and -
-    is standard input.
+    Reads OCaml memtrace traces, Memthol dumps, and the size reports of Dart and Flutter. A file may
+    be compressed with gzip or zstd, and - is standard input.
 
     \b
     Examples:
       proflens top app.ctf --mine           which of my functions allocate most?
       proflens top app.ctf -m peak          what was live at the peak?
       proflens leaks app.ctf                what keeps growing?
+      proflens top app.v8.json -b package   what makes the app big?
       proflens diff old.ctf new.ctf         what changed?
     """
 
@@ -74,6 +76,7 @@ def top(file: str, **given: Any) -> None:
       proflens top app.ctf --mine
       proflens top app.ctf -m peak --by line
       proflens top app.ctf -m live --at 2.5s --size '>4KiB'
+      proflens top app.v8.json --by class -w package:app
     """
     session = Session(given)
     session.show(session.open(file).top(**given))
@@ -153,6 +156,7 @@ def leaks(file: str, **given: Any) -> None:
 @report_command
 @options.combined(options.file_argument("old"), options.file_argument("new"))
 @options.combined(options.metric, options.at, options.by, options.sort, options.rows(defaults.ROWS))
+@click.option("--exact-names", is_flag=True, help="Count moved lines and offsets as changes.")
 @options.input_and_output
 def diff(old: str, new: str, **given: Any) -> None:
     """What changed between two runs?
@@ -163,11 +167,88 @@ def diff(old: str, new: str, **given: Any) -> None:
     Examples:
       proflens diff old.ctf new.ctf
       proflens diff old.ctf new.ctf -m live --mine
+      proflens diff old.v8.json new.v8.json --by package
     """
-    if old == new == "-":
-        raise QueryError("only one of the two profiles can come from standard input")
     session = Session(given)
-    session.show(proflens.diff(session.open(old), session.open(new), **given))
+    before, after = session.open_all(old, new)
+    session.show(proflens.diff(before, after, **given))
+
+
+@report_command
+@options.file_argument("file")
+@click.option("-b", "--by", type=click.Choice(["package", "library"]), help="Default: package.")
+@click.option("--dynamic-calls", is_flag=True, help="Show the cost of each dynamic selector.")
+@options.rows(defaults.TREE_ROWS)
+@options.input_and_output
+def deps(file: str, by: str | None, dynamic_calls: bool, n: int, **given: Any) -> None:
+    """What pulls this in? Dependencies, and what dropping each would save.
+
+    It needs the build's precompiler trace, unless the report has one inside.
+
+    \b
+    Examples:
+      proflens deps app.v8.json --trace app.trace.json
+      proflens deps app.v8.json --trace app.trace.json --dynamic-calls
+    """
+    if by and dynamic_calls:
+        raise QueryError("--dynamic-calls lists selectors, so --by makes no sense with it")
+    session = Session(given)
+    profile = session.open(file)
+    session.show(profile.dynamic_calls(n=n) if dynamic_calls else profile.deps(by, n=n))
+
+
+@cli.command()
+@options.file_argument("file")
+@click.argument("name")
+@options.input_and_output
+def why(file: str, name: str, **given: Any) -> None:
+    """Why is this kept? The shortest chain to a package, library, class or function.
+
+    It follows calls if there is a precompiler trace, and else references between objects. NAME is
+    a qualified name, the end of one, or a pattern.
+
+    \b
+    Examples:
+      proflens why app.v8.json package:http --trace app.trace.json
+      proflens why app.v8.json Uri.parse
+    """
+    session = Session(given)
+    session.show(session.open(file).why(name))
+
+
+@report_command
+@options.file_argument("file")
+@options.combined(options.sort, options.rows(defaults.ROWS))
+@options.input_and_output
+def objects(file: str, **given: Any) -> None:
+    """Which single objects are largest? Strings, arrays and code, with their owners.
+
+    --sort total orders them by what they retain.
+
+    \b
+    Examples:
+      proflens objects app.v8.json
+      proflens objects app.v8.json -w @unknown
+    """
+    session = Session(given)
+    session.show(session.open(file).objects(**given))
+
+
+@report_command
+@options.file_argument("file")
+@click.option("--to", required=True, metavar="FORMAT", help="The format to write: dart-tree.")
+@click.option("-o", "--output", required=True, type=click.Path(allow_dash=True), help="Or -.")
+@options.input_options
+def export(file: str, to: str, output: str, **given: Any) -> None:
+    """Write the selection in another format.
+
+    \b
+    Examples:
+      proflens export app.v8.json --to dart-tree -o app.tree.json
+    """
+    profile = Session(given).open(file)
+    profile.export(sys.stdout.buffer if output == "-" else output, to)
+    warn_of(profile.problems)
 
 
 @cli.command()

@@ -6,15 +6,21 @@ from collections.abc import Callable, Iterable
 from typing import Any, cast
 
 import click
-from click.shell_completion import CompletionItem
 
 from proflens.model.errors import QueryError
 from proflens.model.filters import SPECS, Filters, flag_of, make_filters
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
-_METRICS = ("allocated", "peak", "live", "promoted", "samples")
-_GROUPINGS = ("function", "name", "line", "file", "module", "heap", "thread", "process", "label")
+_FILE = click.Path(readable=False, allow_dash=True)
+_METRICS = {
+    "heap": "allocated, peak, live, promoted, samples",
+    "size": "bytes, file_bytes",
+}
+_GROUPINGS = {
+    "heap": "function, name, line, file, module, heap, thread, process, label",
+    "size": "function, class, library, package, type, file",
+}
 _SYNTAX = """\
 \b
 PATTERN  text matched anywhere in a name or file, ignoring case; * is a wildcard,
@@ -52,7 +58,7 @@ def combined(*decorators: Decorator) -> Decorator:
 
 
 def file_argument(name: str) -> Decorator:
-    return click.argument(name, type=click.Path(readable=False, allow_dash=True))
+    return click.argument(name, type=_FILE)
 
 
 def rows(default: int, what: str = "rows") -> Decorator:
@@ -67,8 +73,13 @@ def rows(default: int, what: str = "rows") -> Decorator:
     )
 
 
-def _completer(words: Iterable[str]) -> Callable[[Any, Any, str], list[CompletionItem]]:
-    return lambda _, __, typed: [CompletionItem(word) for word in words if word.startswith(typed)]
+def _choices(what: str, by_kind: dict[str, str]) -> dict[str, Any]:
+    """The help and completion of an option whose values depend on the file."""
+    words = dict.fromkeys(word for listed in by_kind.values() for word in listed.split(", "))
+    return {
+        "help": f"{what} " + " ".join(f"For {kind}: {listed}." for kind, listed in by_kind.items()),
+        "shell_complete": lambda _, __, typed: [word for word in words if word.startswith(typed)],
+    }
 
 
 def _filter_options() -> list[click.Option]:
@@ -89,7 +100,7 @@ def take_filters(values: dict[str, Any]) -> Filters:
     """Removes the filters from a command's parsed options, and checks how they are written."""
     filters = {}
     for name, spec in SPECS.items():
-        value = values.pop(name)
+        value = values.pop(name, () if spec.syntax.placeholder else None)
         if spec.syntax.placeholder and not spec.syntax.repeats:
             if len(value) > 1:
                 raise QueryError(f"{flag_of(name)} can be given only once")
@@ -125,16 +136,14 @@ metric = click.option(
     "-m",
     "--metric",
     metavar="METRIC",
-    shell_complete=_completer(_METRICS),
-    help=f"What to measure: {', '.join(_METRICS)}.",
+    **_choices("What to measure.", _METRICS),
 )
 at = click.option("--at", metavar="TIME", help="Measure live memory at this time, not at the end.")
 by = click.option(
     "-b",
     "--by",
     metavar="GROUPING",
-    shell_complete=_completer(_GROUPINGS),
-    help=f"What a row is: {', '.join(_GROUPINGS)}.",
+    **_choices("What a row is.", _GROUPINGS),
 )
 sort = click.option(
     "--sort",
@@ -142,10 +151,32 @@ sort = click.option(
     default="self",
     help="By own cost (the default), or with callees.",
 )
+input_options = combined(
+    click.option(
+        "-t",
+        "--trace",
+        "--precompiler-trace",
+        multiple=True,
+        type=_FILE,
+        metavar="FILE",
+        help="The precompiler trace of a Dart build.",
+    ),
+    click.option(
+        "--obfuscation-map",
+        multiple=True,
+        type=_FILE,
+        metavar="FILE",
+        help="Restore the real names of an obfuscated Dart build.",
+    ),
+    click.option(
+        "--collapse-anonymous-closures", is_flag=True, help="Merge a Dart function's closures."
+    ),
+    click.option("--strict", is_flag=True, help="Fail on a damaged file."),
+    click.option("--input-format", metavar="FORMAT", help="Do not go by the file's content."),
+)
 input_and_output = combined(
     click.option("--json", is_flag=True, help="Print JSON, in bytes and nanoseconds."),
     click.option("--csv", is_flag=True, help="Print CSV, in bytes and nanoseconds."),
     click.option("--markdown", is_flag=True, help="Print Markdown."),
-    click.option("--strict", is_flag=True, help="Fail on a damaged file."),
-    click.option("--input-format", metavar="FORMAT", help="Do not go by the file's content."),
+    input_options,
 )

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -11,6 +12,8 @@ import proflens
 from proflens.cli.options import take_filters
 from proflens.cli.progress import progress_bar
 from proflens.model.errors import ProflensError, QueryError
+from proflens.model.filters import flag_of
+from proflens.model.problems import Problem
 from proflens.report.document import printable
 from proflens.report.terminal_text import paint
 
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
 
 # What a shell reports for a process that SIGPIPE ended.
 _PIPE_CLOSED = 141
+_READING = ("strict", "input_format", "collapse_anonymous_closures")
 _FORMS = ("json", "csv", "markdown")
 
 
@@ -26,9 +30,9 @@ class Session:
     def __init__(self, options: dict[str, Any]) -> None:
         """Takes the shared options out of `options`, which leaves the command's own."""
         self._filters = take_filters(options)
-        self._strict = options.pop("strict")
-        self._input_format = options.pop("input_format")
-        forms = [form for form in _FORMS if options.pop(form)]
+        self._reading = {name: options.pop(name) for name in _READING}
+        self._side_files = {name: options.pop(name) for name in ("trace", "obfuscation_map")}
+        forms = [form for form in _FORMS if options.pop(form, False)]
         if len(forms) > 1:
             raise QueryError(f"choose one of --{' and --'.join(forms)}")
         self._form = forms[0] if forms else "text"
@@ -36,13 +40,30 @@ class Session:
         self._width = shutil.get_terminal_size().columns if has_width else None
 
     def open(self, file: str) -> "proflens.Profile":
-        if file == "-" and sys.stdin.isatty():
-            raise QueryError("- reads a profile from standard input, but that is the terminal")
-        with progress_bar(file) as progress:
-            profile = proflens.open(
-                file, input_format=self._input_format, strict=self._strict, progress=progress
-            )
-        return profile.where(**self._filters)
+        return self.open_all(file)[0]
+
+    def open_all(self, *files: str) -> "list[proflens.Profile]":
+        """A side file that is given once serves every input; else there is one for each."""
+        named = [*files, *(path for paths in self._side_files.values() for path in paths)]
+        if named.count("-") > 1:
+            raise QueryError("only one file can come from standard input")
+        if "-" in named and sys.stdin.isatty():
+            raise QueryError("- reads from standard input, but that is the terminal")
+        for name, paths in self._side_files.items():
+            if len(paths) > len(files):
+                raise QueryError(f"{flag_of(name)} can be given only once for each input")
+        profiles = []
+        for index, file in enumerate(files):
+            own = {
+                name: paths[index % len(paths)] for name, paths in self._side_files.items() if paths
+            }
+            with progress_bar(file) as progress:
+                profile = proflens.open(file, progress=progress, **own, **self._reading)
+            profiles.append(profile.where(**self._filters))
+        restored = {p.data.name for p in profiles if "deobfuscated" in p.data.details}
+        if len(restored) > len(self._side_files["obfuscation_map"]):
+            raise QueryError("each build has its own map: give --obfuscation-map twice, old first")
+        return profiles
 
     def chart_columns(self) -> int | None:
         """How many points a chart has room for, if one is to be drawn."""
@@ -71,8 +92,7 @@ class Session:
                 raise click.exceptions.Exit(_PIPE_CLOSED) from None
             raise ProflensError(f"cannot write the report: {error.strerror}") from None
         finally:
-            for problem in result.problems:
-                tell("warning", problem.message)
+            warn_of(result.problems)
 
 
 def wants_colour(stream: Any) -> bool:
@@ -81,6 +101,11 @@ def wants_colour(stream: Any) -> bool:
     return bool(os.environ.get("FORCE_COLOR")) or (
         stream.isatty() and os.environ.get("TERM") != "dumb"
     )
+
+
+def warn_of(problems: Iterable[Problem]) -> None:
+    for problem in problems:
+        tell("warning", problem.message)
 
 
 def tell(level: str, message: str) -> None:

@@ -42,6 +42,12 @@ class Stream:
             self._pieces = chain([head], self._pieces)
         return head[:size]
 
+    def read_all(self) -> memoryview:
+        data = bytearray()
+        for piece in self:
+            data += piece
+        return memoryview(data)
+
     def as_file(self) -> IO[bytes]:
         return io.BufferedReader(_PiecesFile(self._pieces), PIECE_BYTES)
 

@@ -57,6 +57,10 @@ class ProfileData:
     """What the format covers, if that makes it unfit to compare with other formats."""
     stable_names: Callable[[Sequence[str], Sequence[str]], Callable[[str], str]] | None = None
     """From these location names and the newest run's: a function that makes a name comparable."""
+    for_diff: "Callable[[], ProfileData] | None" = None
+    """Builds the tables again, if merging unstable names changes who owns what."""
     name: str = ""
+    inputs: tuple[str, ...] = ()
+    """Every file that it was read from."""
     cache: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
     """For analyses to keep what depends on the tables alone."""

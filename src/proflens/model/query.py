@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 from proflens.model.filters import Filter, make_filter, make_filters
 
+_SYNONYMS = {"method": "function", "domain": "thread"}
+
 
 class Query(NamedTuple):
     metric: str | None = None
@@ -21,7 +23,9 @@ class Query(NamedTuple):
 
     def measuring(self, metric: str | None, by: str | None = None, at: object = None) -> "Query":
         return self._replace(
-            metric=metric, by=by, at=None if at is None else make_filter("live_at", at, "--at")
+            metric=metric,
+            by=by and _SYNONYMS.get(by, by),
+            at=None if at is None else make_filter("live_at", at, "--at"),
         )
 
     def without(self, *names: str) -> "Query":

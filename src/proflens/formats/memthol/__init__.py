@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path, PurePath, PurePosixPath
 
+from proflens.formats.options import ReadOptions
 from proflens.formats.stream import Progress, Stream
 from proflens.model import limits
 from proflens.model.errors import InputError
@@ -28,7 +29,7 @@ def read_folder(folder: Path, progress: Progress | None) -> ProfileData:
     return _read_files(_folder_files(folder, progress))
 
 
-def read(stream: Stream) -> ProfileData:
+def read(stream: Stream, options: ReadOptions) -> ProfileData:
     return _read_files(_archived_files(stream))
 
 

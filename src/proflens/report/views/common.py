@@ -1,11 +1,14 @@
 """The parts that reports share."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 from proflens.analysis.summary import Report, Summary
 from proflens.report import units
 from proflens.report.document import Block, Column, Line, Text, line
+
+_LONGEST_GUIDE = 45
 
 
 class Placed(Protocol):
@@ -15,6 +18,11 @@ class Placed(Protocol):
     def file(self) -> str | None: ...
     @property
     def line(self) -> int | None: ...
+
+
+class Nested(Protocol):
+    @property
+    def parent(self) -> int | None: ...
 
 
 def place(row: Placed) -> Text:
@@ -48,7 +56,7 @@ def heading(report: Report) -> list[Block]:
         if name == "peak" and summary.peak_time is not None:
             when = f" at {units.duration(summary.peak_time)}"
         parts += [
-            Text(f"{'  ' if parts else ''}{name} "),
+            Text(f"{'  ' if parts else ''}{name.replace('_', ' ')} "),
             Text(units.amount(total.total, total.unit), "strong"),
             Text(f" {units.error(total.error, total.total)}".rstrip() + when, "dim"),
         ]
@@ -73,3 +81,32 @@ def nothing(filters: Sequence[str]) -> Line:
 
 def note(text: str) -> Line:
     return line(text, "dim")
+
+
+def metric_title(name: str) -> str:
+    return name.replace("_", " ").capitalize()
+
+
+def more_rows(count: int) -> list[Line]:
+    return [note(f"{units.count(count, 'more row')}; -n 0 shows all.")] if count > 0 else []
+
+
+def guides(rows: Sequence[Nested]) -> Iterator[str]:
+    """Only a fork indents, so that a long chain of calls stays on the screen."""
+    children = Counter(row.parent for row in rows)
+    last_child = {row.parent: index for index, row in enumerate(rows)}
+    below: list[str] = []
+    for index, row in enumerate(rows):
+        if row.parent is None:
+            guide = indent = ""
+        elif children[row.parent] == 1:
+            indent = below[row.parent]
+            guide = f"{indent}↳ "
+        else:
+            is_last = last_child[row.parent] == index
+            guide = below[row.parent] + ("└─ " if is_last else "├─ ")
+            indent = below[row.parent] + ("   " if is_last else "│  ")
+        below.append(
+            indent if len(indent) <= _LONGEST_GUIDE else f"⋯  {indent[-_LONGEST_GUIDE + 3 :]}"
+        )
+        yield guide

@@ -15,7 +15,16 @@ from proflens.report.document import (
 )
 from proflens.report.machine import Data
 from proflens.report.result import Result
-from proflens.report.views.common import note, nothing, place, place_column, subject, title
+from proflens.report.views.common import (
+    metric_title,
+    more_rows,
+    note,
+    nothing,
+    place,
+    place_column,
+    subject,
+    title,
+)
 
 _NOISE = "noise"
 
@@ -36,7 +45,7 @@ def _lay_out(diff: Diff) -> Document:
         f"{units.amount(diff.old_total, diff.unit)} → {units.amount(diff.new_total, diff.unit)}"
         + (", within noise" if diff.delta and not diff.significant else "")
     )
-    what = f"{diff.metric.capitalize()} by {diff.by}{', inclusive' * (diff.sort == 'total')}"
+    what = f"{metric_title(diff.metric)} by {diff.by}{', inclusive' * (diff.sort == 'total')}"
     blocks: list[Block] = [
         Line([Text("old  "), *title(diff.old_profile)]),
         Line([Text("new  "), *title(diff.new_profile)]),
@@ -71,7 +80,12 @@ def _lay_out(diff: Diff) -> Document:
         ]
         for row, change in zip(changed, changes, strict=True)
     ]
-    return [*blocks, Table(columns, rows), *_footnotes(diff)]
+    return [
+        *blocks,
+        Table(columns, rows),
+        *more_rows(diff.changed_rows - len(rows)),
+        *_footnotes(diff),
+    ]
 
 
 _CHANGE_COLUMNS = (
@@ -116,13 +130,11 @@ def _pointer(diff: Diff, selected: TotalChange) -> list[Block]:
     name, most = max(diff.totals.items(), key=lambda item: strength(item[1]), default=("", shown))
     if strength(most) <= 2 * strength(shown):
         return []
-    return [line(f"The larger change is in {name} memory: add -m {name} to see where.", "warning")]
+    return [line(f"The larger change is in {name!r}: add -m {name} to see where.", "warning")]
 
 
 def _footnotes(diff: Diff) -> list[Block]:
     notes = []
-    if (more := diff.changed_rows - len(diff.rows)) > 0:
-        notes.append(f"{units.count(more, 'more row')}; -n 0 shows all.")
     if diff.noise == Noise.SAMPLED:
         changed = units.count(diff.significant_rows, "row") if diff.significant_rows else "No row"
         notes.append(f"{changed} changed by more than sampling noise.")

@@ -5,7 +5,7 @@ from proflens.report import units
 from proflens.report.document import Bar, Block, Column, Document, Line, Style, Table, Text, line
 from proflens.report.machine import Data
 from proflens.report.result import Result
-from proflens.report.views.common import heading, note, place, place_column
+from proflens.report.views.common import heading, more_rows, note, place, place_column
 
 _STYLES: dict[str, Style] = {"growing": "worse", "none": "better", "inconclusive": "warning"}
 _PATHS_SHOWN = 3
@@ -39,8 +39,7 @@ def _lay_out(leaks: Leaks) -> Document:
     blocks = [*heading(leaks), Line(verdict), *_advice(leaks)]
     if leaks.rows:
         blocks += [Line(), _table(leaks.rows, leaks.by)]
-    if leaks.more_rows:
-        blocks.append(note(f"{units.count(leaks.more_rows, 'more row')}; -n 0 shows all."))
+    blocks += more_rows(leaks.more_rows)
     if leaks.suspects:
         blocks += [Line(), line("Suspects", "strong")]
         blocks.append(_table(leaks.suspects, leaks.by))

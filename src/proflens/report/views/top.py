@@ -6,6 +6,7 @@ from proflens.report.result import Result
 from proflens.report.views.common import (
     estimate,
     heading,
+    metric_title,
     note,
     nothing,
     place,
@@ -26,7 +27,7 @@ class Top(TopValues, Result):
 
 def _lay_out(top: Top) -> Document:
     total = estimate(top.total, top.error, top.unit)
-    blocks = [*heading(top), subject(f"{top.metric.capitalize()} by {top.by}", top.filters, total)]
+    blocks = [*heading(top), subject(f"{metric_title(top.metric)} by {top.by}", top.filters, total)]
     if not top.rows:
         return [*blocks, nothing(top.filters)]
     has_callers = any(row.self != row.total for row in top.rows)
@@ -39,7 +40,7 @@ def _lay_out(top: Top) -> Document:
             Column("%", expendable=1),
             Column("Error", expendable=2),
             Column("", "bar", expendable=3),
-            Column("Total"),
+            Column("Retained" if top.totals_are_retained else "Total"),
             Column("%", expendable=4),
             Column(top.by.capitalize(), "name"),
             place_column(top.rows),

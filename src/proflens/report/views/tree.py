@@ -1,5 +1,3 @@
-from collections import Counter
-from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from proflens.analysis.tree import Node, TreeValues
@@ -9,15 +7,15 @@ from proflens.report.machine import Data
 from proflens.report.result import Result
 from proflens.report.views.common import (
     estimate,
+    guides,
     heading,
+    metric_title,
     note,
     nothing,
     place,
     place_column,
     subject,
 )
-
-_LONGEST_GUIDE = 45
 
 
 class Tree(TreeValues, Result):
@@ -55,10 +53,10 @@ def _lay_out(tree: Tree) -> Document:
                 Text(units.error(row.total_error, row.total), "dim"),
                 Bar(row.total / tree.total),
                 Text(units.amount(row.self, tree.unit) if row.self and not tree.inverted else ""),
-                Text(row.name, prefix=guide),
+                Text(_name_of(row, tree), prefix=guide),
                 place(row),
             ]
-            for row, guide in zip(tree.rows, _guides(tree.rows), strict=True)
+            for row, guide in zip(tree.rows, guides(tree.rows), strict=True)
         ],
     )
     blocks.append(table)
@@ -74,25 +72,13 @@ def _describe(tree: Tree) -> str:
         direction = f"{'callers' if tree.inverted else 'callees'} of {tree.function}"
     else:
         direction = "from each site up to its callers" if tree.inverted else "top down"
-    return f"{tree.metric.capitalize()}, {direction}"
+    return f"{metric_title(tree.metric)}, {direction}"
 
 
-def _guides(rows: Sequence[Node]) -> Iterator[str]:
-    """Only a fork indents, so that a long chain of calls stays on the screen."""
-    children = Counter(row.parent for row in rows)
-    last_child = {row.parent: index for index, row in enumerate(rows)}
-    below: list[str] = []
-    for index, row in enumerate(rows):
-        if row.parent is None:
-            guide = indent = ""
-        elif children[row.parent] == 1:
-            indent = below[row.parent]
-            guide = f"{indent}↳ "
-        else:
-            is_last = last_child[row.parent] == index
-            guide = below[row.parent] + ("└─ " if is_last else "├─ ")
-            indent = below[row.parent] + ("   " if is_last else "│  ")
-        below.append(
-            indent if len(indent) <= _LONGEST_GUIDE else f"⋯  {indent[-_LONGEST_GUIDE + 3 :]}"
-        )
-        yield guide
+def _name_of(row: Node, tree: Tree) -> str:
+    """A unit inside another need not repeat its name."""
+    if tree.profile.kind == "size" and row.parent is not None:
+        for joint in ("::", ".", "/"):
+            if row.name.startswith(outer := tree.rows[row.parent].name + joint):
+                return row.name.removeprefix(outer) or "::"
+    return row.name

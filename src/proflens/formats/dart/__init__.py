@@ -1,0 +1,1 @@
+"""The size reports of Dart's ahead-of-time compiler and of Flutter."""

@@ -1,0 +1,67 @@
+"""The program tree as nested objects with `#size` and `#type`, read and written."""
+
+from typing import Any
+
+from proflens.formats import json_input
+from proflens.formats.dart.assembly import size_profile, sizes_of, with_trace
+from proflens.formats.dart.names import Cleaner, add_library
+from proflens.formats.options import ReadOptions
+from proflens.formats.stream import Stream
+from proflens.model.arrays import Counts
+from proflens.model.errors import InputError, QueryError
+from proflens.model.profile import ProfileData
+from proflens.model.size import ROOT, SHARED, UnitBuilder
+from proflens.model.tables import Tag
+
+# Only these two are attributes: the name of a real unit can start with # too.
+_SIZE, _TYPE = "#size", "#type"
+_KINDS = {tag.name.lower(): tag for tag in (Tag.PACKAGE, Tag.LIBRARY, Tag.CLASS, Tag.FUNCTION)}
+
+
+def read(stream: Stream, options: ReadOptions) -> ProfileData:
+    root = json_input.decode(stream.read_all(), dict[str, Any], "a program tree")
+    cleaner, units = Cleaner(options, root), UnitBuilder()
+    owners, sizes = [], []
+    waiting = [(ROOT, root)]
+    for unit, fields in waiting:
+        for name, value in fields.items():
+            if name == _SIZE and type(value) is int:
+                owners.append(unit or SHARED)
+                sizes.append(value)
+            elif name != _SIZE and isinstance(value, dict):
+                kind = _KINDS.get(str(value.get(_TYPE)), Tag.OTHER)
+                if kind == Tag.LIBRARY and (uri := cleaner.library(name)) != name:
+                    child = add_library(units, uri)
+                else:
+                    is_uri = kind in (Tag.PACKAGE, Tag.LIBRARY)
+                    child = units.child(unit, name if is_uri else cleaner.name(name), kind)
+                waiting.append((child, value))
+            elif name != _TYPE:
+                raise InputError(f"not a program tree: {name!r} is {str(value)[:40]}")
+    measures = "whatever it was exported from"
+    return with_trace(
+        size_profile(
+            "dart-tree", measures, units.finish(), owners, sizes_of(sizes), details=cleaner.details
+        ),
+        options,
+    )
+
+
+def write(profile: ProfileData, own_sizes: Counts) -> bytes:
+    """`own_sizes` has the bytes of each node of the profile's stacks."""
+    import msgspec
+
+    stacks, locations = profile.stacks, profile.locations
+    if locations.unit_names is None:
+        raise QueryError(f"a {profile.kind} profile has no program tree")
+    types = {tag.value: name for name, tag in _KINDS.items()}
+    objects: list[dict[str, Any]] = []
+    rows = zip(stacks.parent.tolist(), stacks.location.tolist(), own_sizes.tolist(), strict=True)
+    shared = int(own_sizes[stacks.location == SHARED].sum())
+    for parent, unit, size in rows:
+        kind = locations.tag.item(unit)
+        fields = {_SIZE: size if unit else shared, _TYPE: types.get(kind)}
+        objects.append({key: value for key, value in fields.items() if value})
+        if unit not in (ROOT, SHARED) and kind not in (Tag.FILE, Tag.FOLDER):
+            objects[parent][locations.unit_names[unit]] = objects[-1]
+    return msgspec.json.encode(objects[0])

@@ -1,0 +1,59 @@
+"""`--write-v8-snapshot-profile-to`: every object in the snapshot."""
+
+import dataclasses
+from functools import partial
+
+import numpy as np
+
+from proflens.formats.dart import heap_graph
+from proflens.formats.dart.assembly import size_profile, with_trace
+from proflens.formats.dart.attribution import attribute
+from proflens.formats.dart.heap_graph import HeapGraph
+from proflens.formats.dart.names import Cleaner
+from proflens.formats.options import ReadOptions
+from proflens.formats.stream import Stream
+from proflens.model.errors import InputError
+from proflens.model.graph import Graph
+from proflens.model.problems import ProblemLog
+from proflens.model.profile import ProfileData
+from proflens.model.tables import Category
+
+
+def read(stream: Stream, options: ReadOptions) -> ProfileData:
+    graph = heap_graph.parse(stream.read_all())
+    if "ArtificialRoot" not in graph.type.names:
+        raise InputError("this heap snapshot is not from the Dart compiler")
+    return with_trace(_profile(graph, options), options)
+
+
+def _profile(graph: HeapGraph, options: ReadOptions) -> ProfileData:
+    # An object that two closures share belongs to their function, unless they are merged first.
+    merged = options._replace(collapse_anonymous_closures=True)
+    problems = ProblemLog()
+    libraries = np.isin(graph.type.names, ["Library"]).take(graph.type.codes)
+    cleaner = Cleaner(options, map(graph.name.text, np.flatnonzero(libraries).tolist()))
+    units, owner, is_definition = attribute(graph, cleaner, problems)
+    profile = size_profile(
+        "dart-snapshot",
+        "every object in the snapshot",
+        units,
+        owner,
+        graph.size,
+        graph.type,
+        details={"objects": len(graph.size), "references": len(graph.target), **cleaner.details},
+        problems=problems.summary(),
+        for_diff=None if options.collapse_anonymous_closures else partial(_profile, graph, merged),
+    )
+    objects = Graph(
+        first_edge=graph.first_edge,
+        target=graph.target,
+        name=graph.name,
+        type=graph.type,
+        locations=profile.locations,
+        stacks=profile.stacks,
+        stack=profile.events.stack,
+        is_definition=is_definition,
+        size=graph.size,
+        edge_name=Category(graph.edge_codes, graph.name.names),
+    )
+    return dataclasses.replace(profile, objects=objects)
