@@ -7,84 +7,96 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from pathlib import Path
+from types import ModuleType
 
 import click
 
 import proflens
-from benchmarks.inputs import ROOT, SMALL, Input, heap_inputs
-from benchmarks.targets import YARDSTICK, Measured, heap_targets
-from benchmarks.timing import Timing, time_in_turn
+from benchmarks import heap, python_calls, size
+from benchmarks.inputs import ROOT, Input
+from benchmarks.timing import YARDSTICK, Measured, Timing, time_in_turn
 
-COMMANDS = [
-    "top",
-    "top -m peak -b line --mine",
-    "info",
-    "tree",
-    "tree --invert",
-    "tree --collapse-recursion",
-    "timeline",
-    "timeline -b function",
-    "leaks",
-    "diff",
-]
+SUITES = {"heap": heap, "size": size}
 
 
 @click.command()
+@click.option("--kind", "kinds", multiple=True, type=click.Choice(list(SUITES)), default=[*SUITES])
 @click.option("--runs", default=5, help="How often to run each; the median is shown.")
 @click.option("--peer", "peers", multiple=True, metavar="'NAME=COMMAND {}'", help="{} is the file.")
 @click.option("--peer-runs", default=1, help="How often to run each peer.")
-@click.option("--also", multiple=True, type=click.Path(True, path_type=Path), help="Another trace.")
-@click.option("--quick", is_flag=True, help="Only the small trace.")
+@click.option("--also", multiple=True, type=click.Path(True, path_type=Path), help="Another file.")
+@click.option("--quick", is_flag=True, help="Only the smallest file.")
 def main(
-    runs: int, peers: Sequence[str], peer_runs: int, also: Sequence[Path], quick: bool
+    kinds: Sequence[str],
+    runs: int,
+    peers: Sequence[str],
+    peer_runs: int,
+    also: Sequence[Path],
+    quick: bool,
 ) -> None:
+    if (peers or also) and len(kinds) > 1:
+        raise click.UsageError("--peer and --also need one --kind")
     # Without cached bytecode, imports take two or three times as long.
     compileall.compile_dir(Path(proflens.__file__).parent, quiet=1)
-    with tempfile.TemporaryDirectory() as folder:
-        inputs = [Input("small", SMALL, SMALL)] if quick else heap_inputs(Path(folder))
-        inputs += [Input("other", path, path) for path in also]
-        titles = [f"{i.path.name}, {i.plain.stat().st_size / 1e6:,.1f} MB" for i in inputs]
-        results = [measure(each, runs, peers, peer_runs) for each in inputs]
-    names = dict.fromkeys(name for result in results for name in (*result.commands, *result.peers))
-    print_table(
-        ["Seconds (÷ yardstick), peak MB", *titles],
-        ([f"`{name}`", *(describe(result, name) for result in results)] for name in names),
+    for kind in kinds:
+        suite = SUITES[kind]
+        with tempfile.TemporaryDirectory() as folder:
+            inputs = list(islice(suite.inputs(Path(folder)), 1 if quick else None))
+            inputs += [Input("other", path, path) for path in also]
+            results = [measure(suite, each, runs, peers, peer_runs) for each in inputs]
+            report(suite, inputs, results)
+
+
+def measure(
+    suite: ModuleType, each: Input, runs: int, peers: Sequence[str], peer_runs: int
+) -> Measured:
+    click.echo(f"Timing {each.path.name}", err=True)
+    program, path = str(Path(sys.executable).with_name("proflens")), str(each.path.resolve())
+    commands = {YARDSTICK: ["gzip", "-1", "-c", str(each.plain)]}
+    if each.role == "small":
+        commands["--help"] = [program, "--help"]
+    commands |= {name: [program, *words] for name, words in suite.commands(each).items()}
+    peer_commands = {
+        name: [word.replace("{}", path) for word in shlex.split(command)]
+        for name, _, command in (peer.partition("=") for peer in peers)
+        if path.endswith(suite.SUFFIX)
+    }
+    timings = time_in_turn(commands, runs), time_in_turn(peer_commands, peer_runs)
+    arguments = [suite.__name__, str(runs), path, str(each.trace or "")]
+    calls = subprocess.check_output(
+        [sys.executable, "-m", python_calls.__name__, *arguments], cwd=ROOT
     )
-    print_table(
-        ["Python, ms", *titles],
-        ([name, *(f"{1000 * r.calls[name]:,.0f}" for r in results)] for name in results[0].calls),
-    )
-    print_table(
-        ["Seconds of `top`", *titles],
-        [["fastest to slowest", *(spread(result.commands["top"]) for result in results)]],
-    )
+    return Measured(*timings, json.loads(calls))
+
+
+def report(suite: ModuleType, inputs: Sequence[Input], results: Sequence[Measured]) -> None:
     by_role = {each.role: result for each, result in zip(inputs, results, strict=True)}
     print_table(
         ["Target", "Measured", "At most", ""],
         (
             [name, f"{value:.3g}", f"{most:g}", "met" if value <= most else "**missed**"]
-            for name, value, most in heap_targets(by_role)
+            for name, value, most in suite.targets(by_role)
         ),
     )
-
-
-def measure(each: Input, runs: int, peers: Sequence[str], peer_runs: int) -> Measured:
-    click.echo(f"Timing {each.path.name}", err=True)
-    program, path = str(Path(sys.executable).with_name("proflens")), str(each.path)
-    commands = {YARDSTICK: ["gzip", "-1", "-c", str(each.plain)]}
-    if each.role == "small":
-        commands["--help"] = [program, "--help"]
-    for text in COMMANDS:
-        commands[text] = [program, *text.split(), *[path] * (2 if text == "diff" else 1)]
-    peer_commands = {
-        name: [word.replace("{}", path) for word in shlex.split(command)]
-        for name, _, command in (peer.partition("=") for peer in peers)
-        if each.path.suffix == ".ctf"
-    }
-    timings = time_in_turn(commands, runs), time_in_turn(peer_commands, peer_runs)
-    calls = [sys.executable, "-m", "benchmarks.python_calls", str(each.path.resolve()), str(runs)]
-    return Measured(*timings, json.loads(subprocess.check_output(calls, cwd=ROOT)))
+    titles = [f"{each.path.name}, {each.plain.stat().st_size / 1e6:,.1f} MB" for each in inputs]
+    names = dict.fromkeys(name for result in results for name in (*result.commands, *result.peers))
+    first = next(iter(suite.commands(inputs[0])))
+    print_table(
+        ["Seconds (÷ yardstick), peak MB", *titles],
+        [
+            *([f"`{name}`", *(describe(result, name) for result in results)] for name in names),
+            [f"`{first}`, fastest to slowest", *(spread(r.commands[first]) for r in results)],
+        ],
+    )
+    print_table(
+        ["Python, ms", *titles],
+        (
+            [name, *(f"{1000 * r.calls[name]:,.0f}" if name in r.calls else "" for r in results)]
+            for name in dict.fromkeys(name for result in results for name in result.calls)
+        ),
+    )
 
 
 def describe(result: Measured, name: str) -> str:

@@ -1,4 +1,4 @@
-"""The files to time: small, large and ten times large."""
+"""Prepares the files to time."""
 
 import os
 import shutil
@@ -10,9 +10,8 @@ from proflens.formats.stream import Stream
 
 ROOT = Path(__file__).parent.parent
 CORPUS = Path(os.environ.get("PROFLENS_CORPUS") or ROOT.parent / "shared" / "corpus")
-SMALL = ROOT / "examples" / "shop.ctf"
+EXAMPLES = ROOT / "examples"
 
-_LARGE_BYTES = 45_000_000
 _CLOCK_WRAP = 1 << 25
 
 
@@ -21,25 +20,11 @@ class Input(NamedTuple):
     path: Path
     plain: Path
     """The same content as one uncompressed file, for the yardstick and the peers."""
-
-
-def heap_inputs(folder: Path) -> list[Input]:
-    """Without the corpus, the large trace is the small one many times over."""
-    packed = CORPUS / "memtrace" / "compiler.ctf.zst"
-    if packed.exists():
-        large = unpack(packed, folder)
-    else:
-        large = repeat_trace(SMALL, _LARGE_BYTES // SMALL.stat().st_size, folder)
-    huge = repeat_trace(large, 10, folder)
-    inputs = [Input("small", SMALL, SMALL), Input("large", large, large), Input("huge", huge, huge)]
-    if packed.exists():
-        dump = unpack(CORPUS / "memtrace" / "memthol_dolmen.tar.zst", folder)
-        inputs += [Input("other", packed, large), Input("other", dump, dump)]
-    return inputs
+    trace: Path | None = None
 
 
 def unpack(packed: Path, folder: Path) -> Path:
-    plain = folder / packed.stem
+    plain = folder / packed.name.removesuffix(".zst")
     with packed.open("rb") as source, plain.open("wb") as target:
         shutil.copyfileobj(Stream(source).as_file(), target)
     return plain

@@ -5,30 +5,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
-
-import proflens
-
-
-def calls_on(path: str) -> dict[str, Callable[[], object]]:
-    profile = proflens.open(path)
-    busiest = profile.top(n=1).rows[0].name
-    return {
-        "open": lambda: proflens.open(path),
-        "info": profile.info,
-        "top": profile.top,
-        "top, focus": profile.where(focus=busiest).top,
-        "top, mine": profile.where(mine=True).top,
-        "top, stack": profile.where(stack=f"* ... {busiest} $").top,
-        "top, size and lifetime": profile.where(size=">16", lifetime="..1s").top,
-        "top, four filters": profile.where(
-            focus=busiest, ignore="Buffer", mine=True, from_="10%"
-        ).top,
-        "tree": profile.tree,
-        "tree, inverted": lambda: profile.tree(invert=True),
-        "timeline, by function": lambda: profile.timeline(by="function"),
-        "leaks": profile.leaks,
-        "diff": lambda: proflens.diff(profile, profile),
-    }
+from importlib import import_module
 
 
 def median_seconds(call: Callable[[], object], runs: int) -> float:
@@ -41,7 +18,6 @@ def median_seconds(call: Callable[[], object], runs: int) -> float:
 
 
 if __name__ == "__main__":
-    calls = calls_on(sys.argv[1])
-    print(
-        json.dumps({name: median_seconds(call, int(sys.argv[2])) for name, call in calls.items()})
-    )
+    suite, runs, path, trace = sys.argv[1:]
+    calls = import_module(suite).calls(path, trace or None)
+    print(json.dumps({name: median_seconds(call, int(runs)) for name, call in calls.items()}))

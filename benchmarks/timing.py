@@ -8,6 +8,8 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+YARDSTICK = "gzip -1"
+
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
@@ -40,3 +42,12 @@ def _run(command: Sequence[str]) -> tuple[float, float]:
     if status:
         raise SystemExit(f"failed: {' '.join(command)}")
     return time.perf_counter() - start, usage.ru_maxrss * _RSS_UNIT / 1e6
+
+
+class Measured(NamedTuple):
+    commands: dict[str, Timing]
+    peers: dict[str, Timing]
+    calls: dict[str, float]
+
+    def per_yardstick(self, name: str) -> float:
+        return (self.commands | self.peers)[name].seconds / self.commands[YARDSTICK].seconds

@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 import proflens
 from benchmarks.inputs import ROOT, repeat_trace
 
@@ -11,16 +13,18 @@ def test_a_repeated_trace_is_sound_and_holds_every_run(shop, tmp_path):
     assert [(row.name, row.total) for row in thrice.top("samples", n=0).rows] == expected
 
 
-def test_the_benchmarks_run():
+@pytest.mark.parametrize(("kind", "command_name"), [("heap", "leaks"), ("size", "deps")])
+def test_the_benchmarks_run(kind, command_name):
     command = [
         sys.executable,
         "-m",
         "benchmarks",
         "--quick",
+        f"--kind={kind}",
         "--runs",
         "1",
         "--peer",
         "copy=cat {}",
     ]
     output = subprocess.check_output(command, cwd=ROOT, text=True)
-    assert "| `copy` |" in output and "| `leaks` |" in output and "| Target |" in output
+    assert "| `copy` |" in output and f"| `{command_name}` |" in output and "| Target |" in output

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from proflens.analysis.grouping import Key, grouping_of
+from proflens.analysis.nesting import depth_first
 from proflens.analysis.rank import check_limit, costs, largest
 from proflens.analysis.retention import DominatorTree, calls_of, dominator_tree
 from proflens.analysis.selection import Selection
@@ -78,18 +79,14 @@ def dependencies(profile: ProfileData, query: Query, limit: int) -> DepsValues:
     retained = tree.retained(own)
     # A dominator comes before what it dominates, so the rows that are kept form a tree.
     heaviest = tree.order[1:][np.argsort(-retained[tree.order[1:]], kind="stable")][: limit or None]
-    children = defaultdict(list)
-    for node in sorted(heaviest.tolist(), key=lambda n: (-retained[n], names[n]), reverse=True):
-        children[tree.dominator.item(node)].append(node)
-    rows: list[Dependency] = []
-    waiting: list[tuple[int, int, int | None]] = [(node, 0, None) for node in children[0]]
-    while waiting:
-        node, depth, parent = waiting.pop()
-        dominator = names[tree.dominator[node]]
-        rows.append(
-            Dependency(names[node], dominator, own.item(node), retained.item(node), depth, parent)
+    shown = sorted(heaviest.tolist(), key=lambda node: (-retained[node], names[node]))
+    dominator = tree.dominator.tolist()
+    rows = [
+        Dependency(
+            names[node], names[dominator[node]], own.item(node), retained.item(node), depth, parent
         )
-        waiting += [(child, depth + 1, len(rows) - 1) for child in children[node]]
+        for node, depth, parent in depth_first(shown, dominator)
+    ]
     total = selection.total().value.item()
     return DepsValues(
         *report_fields(profile, query),

@@ -8,6 +8,7 @@ import numpy as np
 
 from proflens.analysis.grouping import Key, grouping_of, tree_grouping
 from proflens.analysis.matching import match_locations
+from proflens.analysis.nesting import depth_first
 from proflens.analysis.paths_kernel import depths
 from proflens.analysis.rank import check_limit
 from proflens.analysis.selection import Estimate, Selection
@@ -94,7 +95,7 @@ def call_tree(profile: ProfileData, query: Query, options: TreeOptions, cut: Cut
             ((own := own_weights(weights))[shown], sum_subtrees(shape.parent, own)[shown])
         )
     )
-    rows = _depth_first(shape, shown, cost, key, inverted)
+    rows = _rows(shape, shown, cost, key, inverted)
     return TreeValues(
         *report_fields(profile, query),
         metric=selection.metric.name,
@@ -139,7 +140,7 @@ def _heaviest(totals: Integers, cut: Cut) -> Integers:
     return np.concatenate(([0], nodes))
 
 
-def _depth_first(
+def _rows(
     shape: Shape,
     shown: Integers,
     cost: Estimate,
@@ -150,20 +151,14 @@ def _depth_first(
     keys = [key(label) for label in labels.tolist()]
     name_rank = np.argsort(sorted(range(len(keys)), key=lambda index: keys[index].order()))
     parents = np.searchsorted(shown, shape.parent[shown]).tolist()
-    children: list[list[int]] = [[] for _ in parents]
-    for node in np.lexsort((name_rank[label_of], -cost.value[1]))[::-1].tolist():
-        if node:
-            children[parents[node]].append(node)
+    order = np.lexsort((name_rank[label_of], -cost.value[1]))
     (own, total), errors = cost.value.tolist(), cost.take(1).errors()
     key_of = [keys[label] for label in label_of.tolist()]
     rows: list[Node] = []
-    waiting: list[tuple[int, int, int | None]] = [(node, 0, None) for node in children[0]]
-    while waiting:
-        node, depth, parent = waiting.pop()
+    for node, depth, parent in depth_first(order[order != 0].tolist(), parents):
         if inverted:
             own[node] = total[node] * (depth == bool(shape.roots))
         rows.append(
             Node._make((*key_of[node], depth, parent, own[node], total[node], errors[node]))
         )
-        waiting.extend((child, depth + 1, len(rows) - 1) for child in children[node])
     return tuple(rows)
