@@ -128,16 +128,10 @@ def _aligned_costs(
     groupings = [grouping_of(side) for side in (old, new)]
     identify = identities(groupings[0].name, old.profile, new.profile, exact_names)
     row_of: dict[Key, int] = {}
-    rows_of_groups = [
-        np.array(
-            [
-                row_of.setdefault(identity(grouping.key(g)), len(row_of))
-                for g in range(grouping.size)
-            ],
-            np.int32,
-        )
-        for grouping, identity in zip(groupings, identify, strict=True)
-    ]
+    rows_of_groups = [np.zeros(grouping.size, np.int32) for grouping in groupings]
+    for rows, grouping, identity in zip(rows_of_groups, groupings, identify, strict=True):
+        used = np.flatnonzero(np.bincount(grouping.codes)).tolist()
+        rows[used] = [row_of.setdefault(identity(grouping.key(g)), len(row_of)) for g in used]
     # Costs are summed straight into the shared rows, so that a stack still counts once in each.
     before, after = (
         costs(side, grouping._replace(size=len(row_of), codes=rows[grouping.codes]))

@@ -43,6 +43,7 @@ class Graph:
 
 def edge_lists(sources: Counts, targets: Counts, nodes: int) -> tuple[Indices, Indices]:
     """`first_edge` and `target` for these edges, without repeats or edges to self."""
-    keys: Integers = np.unique((sources.astype(np.int64) * nodes + targets)[sources != targets])
+    keys: Integers = np.sort((sources.astype(np.int64) * nodes + targets)[sources != targets])
+    keys = keys[np.diff(keys, prepend=-1) != 0]
     first_edge = np.searchsorted(keys, np.arange(nodes + 1) * nodes)
     return first_edge.astype(np.int32), (keys % nodes).astype(np.int32)

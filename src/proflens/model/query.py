@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from proflens.model.filters import Filter, make_filter, make_filters
 
-_SYNONYMS = {"method": "function", "domain": "thread"}
+_SYNONYMS = {"method": "function", "domain": "thread", "object-type": "type"}
 
 
 class Query(NamedTuple):

@@ -91,7 +91,7 @@ def size_tables(units: Units, unit_of_event: Indices) -> tuple[Locations, Stacks
         "package": np.where(package == ROOT, library, package),
     } | ({"file": file} if file.any() else {})
     is_sdk = np.zeros(count, np.bool_)
-    for unit in np.unique(library).tolist():
+    for unit in np.flatnonzero(np.bincount(library)).tolist():
         is_sdk[unit] = unit == STUBS or names[unit].startswith(("dart:", "package:flutter/"))
     rows, none = np.arange(count, dtype=np.int32), constant(0, count)
     texts = _Deferred(count, lambda: _search_texts(units, names, library, class_, function))
