@@ -91,8 +91,19 @@ def test_why_follows_the_shortest_chain_of_calls(app):
         return [row.name.rpartition("::C.")[2] for row in app.why(name).rows]
 
     assert chain("path") == ["@shared", "main", "join"]
-    assert chain("C.help") == ["@shared", "main", "dyn:show", "show", "help"]
-    # Dispatch is as short, but it needs the class to be there already.
+    assert chain("C.help") == [
+        "@shared",
+        "main",
+        "get",
+        "parse",
+        f"{uri('url')}::C",
+        "show",
+        "help",
+    ]
+    assert app.why("C.show").rows[-1].via == "dispatch"
+    # Without the allocation in url, which http calls, no dispatch reaches its methods either.
+    assert app.why("package:http").retained == 2 + 116
+    assert chain("app.dart::C.main") == ["@shared", "main"]
     assert chain("package:url") == ["@shared", "main", "get", "parse"]
     why = app.why("package:app")
     assert (why.source, why.size, why.retained) == ("trace", 1, 127)
@@ -100,7 +111,7 @@ def test_why_follows_the_shortest_chain_of_calls(app):
         app.why("C")
     with pytest.raises(proflens.QueryError, match="no package, library, class or function"):
         app.why("zzz")
-    with pytest.raises(proflens.QueryError, match="nothing leads to @stubs"):
+    with pytest.raises(proflens.QueryError, match="objects -w @stubs"):
         app.why("@stubs")
 
 

@@ -141,6 +141,9 @@ def test_attribution_agrees_with_the_definition(data):
     [
         ("wrapped_class_", "newer_class_", 64),
         ('"PatchClass"', '"NewerClass"', 64),
+        ('"Field"', '"Member"', 64),
+        ('"Code"', '"MachineCode"', 1500 + 6000),
+        ("owner_", "holder_", 1500 + 6000),
         ('"Library"', '"Module"', TOTAL - 4000 - 8 - 16),
         ("library_", "module_", TOTAL - 4000 - 8 - 16),
     ],
@@ -150,6 +153,30 @@ def test_a_newer_sdk_moves_bytes_to_unknown_and_says_so(old, new, unknown):
     assert profile.top().total == TOTAL
     assert own_bytes(profile, "package")["@unknown"] >= 16 + unknown
     assert [problem.code for problem in profile.problems] == ["unknown-owner"]
+
+
+def test_closures_that_lose_their_function_are_reported():
+    profile = load(json.dumps(example().document()).replace("ClosureData", "Other").encode())
+    assert own_bytes(profile, "class")[f"{A}::Cart"] == 3399
+    assert [problem.code for problem in profile.problems] == ["unknown-layout"]
+
+
+def test_files_of_another_build_are_noticed():
+    obfuscated = [{"l": "JO", "c": "Wi", "n": "Yo", "s": 1}]
+    with pytest.raises(proflens.InputError, match="not this build's obfuscation map"):
+        load(obfuscated, obfuscation_map=["parse", "JO"])
+    with pytest.raises(proflens.InputError, match="it has no _Yo@1"):
+        load([obfuscated[0] | {"n": "_Yo@1"}], obfuscation_map=[A, "JO", "_other@2", "_Yo@2"])
+    assert "--obfuscation-map" in load(obfuscated, trace=TRACE).problems[0].message
+    other = trace_of({"root": ["package:z/z.dart  main"]})
+    assert "another build" in load(SIZES, trace=other).problems[0].message
+
+
+def test_a_flutter_report_outlives_an_odd_trace_or_file_name():
+    text = json.dumps({"precompiler-trace": {}} | FLUTTER).replace(" (Dart AOT)", "")
+    profile = load(text.encode())
+    assert [metric.total for metric in profile.info().metrics.values()] == [3, 7]
+    assert [problem.code for problem in profile.problems] == ["trace"]
 
 
 def test_owner_cycles_and_depth_are_guarded():

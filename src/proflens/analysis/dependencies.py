@@ -27,7 +27,7 @@ class Dependency(NamedTuple):
     dominator: str
     self: int
     retained: int
-    """What dropping it would save: its own bytes and those of all it dominates."""
+    """The least that dropping it would save: its own bytes and those of all it dominates."""
     depth: int
     parent: int | None
     """An index into the rows."""
@@ -78,7 +78,8 @@ def dependencies(profile: ProfileData, query: Query, limit: int) -> DepsValues:
     own = np.array([own_of.get(name, 0) for name in names], np.int64)
     retained = tree.retained(own)
     # A dominator comes before what it dominates, so the rows that are kept form a tree.
-    heaviest = tree.order[1:][np.argsort(-retained[tree.order[1:]], kind="stable")][: limit or None]
+    listed = tree.order[1:][retained[tree.order[1:]] > 0] if query.filters else tree.order[1:]
+    heaviest = listed[np.argsort(-retained[listed], kind="stable")][: limit or None]
     shown = sorted(heaviest.tolist(), key=lambda node: (-retained[node], names[node]))
     dominator = tree.dominator.tolist()
     rows = [
@@ -94,7 +95,7 @@ def dependencies(profile: ProfileData, query: Query, limit: int) -> DepsValues:
         total=total,
         untraced=total - retained.item(0),
         rows=tuple(rows),
-        more_rows=len(names) - 1 - len(rows),
+        more_rows=len(listed) - len(rows),
     )
 
 

@@ -2,31 +2,44 @@
 
 import cython
 import numpy as np
-from cython.cimports.proflens.model.views import I32s, InBytes, InI32s
+from cython.cimports.proflens.model.views import I32s, InBytes, InI32s, U8s
 
 from proflens.model.arrays import Indices
 
+DISPATCH, GATE = 1, 2
+"""Roles of nodes. A gate is reached only once both a dispatch node and another lead to it."""
 
-def breadth_first(first_edge: InI32s, target: InI32s, is_end: InBytes) -> tuple[Indices, Indices]:
-    """The nodes in the order they are reached, and the edge that first reaches each node, or -1.
+
+def breadth_first(
+    first_edge: InI32s, target: InI32s, role: InBytes, is_end: InBytes
+) -> tuple[Indices, Indices]:
+    """The nodes in the order they are reached, and the edge that reaches each node, or -1.
 
     The search does not go on from a node marked in `is_end`.
     """
     edge: cython.Py_ssize_t
     node: cython.int
+    other: cython.int
     done: cython.Py_ssize_t = 0
     count: cython.Py_ssize_t = 1
+    gate: cython.int = GATE
+    dispatch: cython.int = DISPATCH
     order, edges = np.zeros(len(is_end), np.int32), np.full(len(is_end), -1, np.int32)
     queue: I32s = order
     reached_by: I32s = edges
+    halves_open: U8s = np.zeros(len(is_end), np.uint8)
     while done < count:
         node = queue[done]
         done += 1
-        if node == 0 or not is_end[node]:
-            for edge in range(first_edge[node], first_edge[node + 1]):
-                if target[edge] != 0 and reached_by[target[edge]] < 0:
-                    reached_by[target[edge]] = cython.cast(cython.int, edge)
-                    queue[count] = target[edge]
+        if node != 0 and is_end[node]:
+            continue
+        for edge in range(first_edge[node], first_edge[node + 1]):
+            other = target[edge]
+            if other != 0 and reached_by[other] < 0:
+                halves_open[other] |= 1 if role[node] == dispatch else 2
+                if role[other] != gate or halves_open[other] == 3:
+                    reached_by[other] = cython.cast(cython.int, edge)
+                    queue[count] = other
                     count += 1
     return order[:count], edges
 

@@ -63,7 +63,9 @@ def grouping_of(selection: Selection) -> Grouping:
     name = selection.query.by or names[0]
     if name not in names:
         subject = "this file" if len(selection.profile.metrics) == 1 else selection.metric.name
-        raise QueryError(f"{subject} cannot be grouped by {name!r}; use {', '.join(names)}")
+        others = (m for m in selection.profile.metrics if m.groupings not in (None, names))
+        more = "".join(f"; or for {m.name}, {', '.join(m.groupings or ())}" for m in others)
+        raise QueryError(f"{subject} cannot be grouped by {name!r}; use {', '.join(names)}{more}")
     return _named(selection.profile, name)
 
 

@@ -1,31 +1,34 @@
 """Why is this here: the shortest chain that keeps a unit in the program."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from proflens.analysis.graph_kernel import breadth_first
 from proflens.analysis.matching import match_locations
 from proflens.analysis.objects import short_name
+from proflens.analysis.reach import Reach
 from proflens.analysis.retention import dominator_tree
 from proflens.analysis.summary import Report, report_fields
-from proflens.model.arrays import Indices, Mask
+from proflens.model.arrays import Mask
 from proflens.model.errors import QueryError
 from proflens.model.graph import Graph
 from proflens.model.patterns import parse_pattern
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
-from proflens.model.tables import Locations, Stacks, Tag
+from proflens.model.size import FIRST_NAMES
+from proflens.model.tables import Locations, Stacks
 
 _MOST_SUGGESTIONS = 6
+_TOP_LEVEL = re.compile(r"::(::)?\.")
 
 
 class Link(NamedTuple):
     name: str
     type: str
     via: str | None
-    """The field of the object before it that points here."""
+    """The field of the object before it that points here, or `dispatch`."""
     self: int
     retained: int
     """Its bytes and those of all that it dominates."""
@@ -49,43 +52,35 @@ def why(profile: ProfileData, text: str) -> WhyValues:
         hint = "add --trace FILE" if profile.kind == "size" else "it needs a size report"
         raise QueryError(f"this file does not say what keeps what; {hint}")
     name = _resolve(
-        text, [profile.locations, *([profile.calls.locations] if profile.calls else [])]
+        text, [*([profile.calls.locations] if profile.calls else []), profile.locations]
     )
+    if name in FIRST_NAMES:
+        raise QueryError(
+            f"{name} is not part of the source; `objects -w {name}` lists what it holds"
+        )
     # A function that was inlined everywhere is in the snapshot, but not in the trace.
     for graph in graphs:
         is_inside = _inside(graph.locations, graph.stacks, name)[graph.stack]
-        is_inside[0] = False
-        is_goal = is_inside & graph.is_definition
-        is_goal = is_goal if is_goal.any() else is_inside
-        if chain := (
-            _shortest_chain(graph, _without_dispatch_into(graph, is_inside), is_goal)
-            or _shortest_chain(graph, graph.target, is_goal)
-        ):
+        is_goal, reach = is_inside & graph.is_definition, Reach(graph)
+        if chain := reach.shortest_chain(is_goal if is_goal.any() else is_inside):
             break
     else:
-        raise QueryError(
-            f"nothing leads to {name} in the {'trace' if profile.calls else 'snapshot'}"
-        )
+        where = "trace" if profile.calls else "snapshot"
+        raise QueryError(f"nothing leads to {name} in the {where}")
     in_unit = _inside(profile.locations, profile.stacks, name)[profile.events.stack]
-    size = int(profile.events.weights["bytes"][in_unit].sum())
+    # The trace has its own name for a tear-off, so the profile may not know it.
+    size = int(profile.events.weights["bytes"][in_unit].sum() or graph.size[is_inside].sum())
     retained = dominator_tree(profile, graph).retained(graph.size)
-    with_it, without_it = (_reached(graph, end) for end in (np.zeros_like(is_inside), is_inside))
     rows = tuple(
-        Link(
-            _name_of(graph, node),
-            graph.type.text(node),
-            (graph.edge_name.text(edge) or None) if graph.edge_name and edge >= 0 else None,
-            graph.size.item(node),
-            retained.item(node),
-        )
-        for node, edge in chain
+        Link(_name_of(graph, n), graph.type.text(n), via, graph.size.item(n), retained.item(n))
+        for n, via in chain
     )
     return WhyValues(
         *report_fields(profile, Query()),
         name=name,
         source="trace" if graph is profile.calls else "objects",
         size=size,
-        retained=size + int(graph.size[with_it & ~without_it & ~is_inside].sum()),
+        retained=size + int(graph.size[reach.lost_without(is_inside)].sum()),
         rows=rows,
     )
 
@@ -94,15 +89,23 @@ def _resolve(text: str, trees: list[Locations]) -> str:
     """A qualified name as it is; else the one unit that ends in it, or that it matches."""
     if any(text in tree.name.names[1:] for tree in trees):
         return text
-    endings = tuple(f"{joint}{text}" for joint in ("::", ".", "/", "package:", "dart:"))
-    found = {name for tree in trees for name in tree.name.names if name.endswith(endings)}
-    if not found:
-        pattern = [parse_pattern(text)]
-        found = {
-            tree.name.text(unit)
-            for tree in trees
-            for unit in np.flatnonzero(match_locations(tree, pattern)).tolist()
+    endings = tuple(f"{joint}{text}" for joint in ("::", ".", "/", "new ", "package:", "dart:"))
+
+    def by_ending(tree: Locations) -> set[str]:
+        """`app.dart::main` may stand for `app.dart::::.main` or `app.dart::.main`."""
+        near = (name for name in tree.name.names if name.endswith(text.rpartition("::")[2]))
+        return {
+            name
+            for name in near
+            if name.endswith(endings) or _TOP_LEVEL.sub("::", name).endswith(endings)
         }
+
+    def by_pattern(tree: Locations) -> set[str]:
+        units = np.flatnonzero(match_locations(tree, [parse_pattern(text)])).tolist()
+        return set(map(tree.name.text, units))
+
+    searches = (search(tree) for search in (by_ending, by_pattern) for tree in trees)
+    found = next(filter(None, searches), None)
     if not found:
         raise QueryError(f"no package, library, class or function matches {text!r}")
     # A constructor or a stub may be named after its class, and a match includes what is inside it.
@@ -123,33 +126,6 @@ def _inside(locations: Locations, stacks: Stacks, name: str) -> Mask:
     for node in np.flatnonzero(is_named[stacks.location]).tolist():
         is_inside[node : stacks.subtree_end[node]] = True
     return is_inside
-
-
-def _reached(graph: Graph, is_end: Mask) -> Mask:
-    is_reached = np.zeros(len(graph), np.bool_)
-    is_reached[breadth_first(graph.first_edge, graph.target, is_end.view(np.uint8))[0]] = True
-    return is_reached
-
-
-def _without_dispatch_into(graph: Graph, is_inside: Mask) -> Indices:
-    """The edges' targets, but the root for each from a call node into a class that is inside.
-
-    Dispatch reaches only classes that are allocated, so it cannot be why a class is there.
-    """
-    if not (graph.locations.tag[graph.stacks.location[graph.stack[is_inside]]] == Tag.CLASS).any():
-        return graph.target
-    is_dispatch = np.repeat(graph.stack == 0, np.diff(graph.first_edge)) & is_inside[graph.target]
-    return np.where(is_dispatch, np.int32(0), graph.target)
-
-
-def _shortest_chain(graph: Graph, target: Indices, is_goal: Mask) -> list[tuple[int, int]]:
-    """Each node from the root to the nearest goal, with the edge into it."""
-    order, reached_by = breadth_first(graph.first_edge, target, is_goal.view(np.uint8))
-    chain = [(node, reached_by.item(node)) for node in order[is_goal[order]][:1].tolist()]
-    while chain and chain[-1][0]:
-        source = graph.source_of(chain[-1][1])
-        chain.append((source, reached_by.item(source)))
-    return chain[::-1]
 
 
 def _name_of(graph: Graph, node: int) -> str:

@@ -10,10 +10,8 @@ from proflens.analysis.selection import Selection
 from proflens.model.errors import QueryError
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
-from proflens.model.size import SHARED
+from proflens.model.size import NOT_CODE, SHARED
 from proflens.model.tables import Tag
-
-_NOT_CODE = (Tag.FILE, Tag.FOLDER)
 
 
 class _Tree:
@@ -73,7 +71,7 @@ class Unit:
         node = self._node + 1
         while node < ends[self._node]:
             child = Unit(self._tree, node)
-            if child._row != SHARED and self._tree.locations.tag[child._row] not in _NOT_CODE:
+            if child._row != SHARED and self._tree.locations.tag[child._row] not in NOT_CODE:
                 children[child.name] = child
             node = ends.item(node)
         return children

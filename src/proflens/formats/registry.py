@@ -45,6 +45,13 @@ def _starts_with_key(*keys: str) -> Callable[[bytes], bool]:
     return lambda head: first_key(head) in keys
 
 
+def _is_flutter_report(head: bytes) -> bool:
+    key = first_key(head)
+    return key == "precompiler-trace" or (
+        key in ("n", "value", "type", "children") and b'"children"' in head
+    )
+
+
 _DART = ReadOptions._fields
 FORMATS = (
     Format("memtrace", "memtrace", lambda head: head.startswith(b"\xc1\x1f\xfc\xc1")),
@@ -64,9 +71,7 @@ FORMATS = (
     Format(
         "flutter",
         "dart.flutter",
-        lambda head: (
-            first_key(head) in ("n", "value", "type", "children") and b'"children"' in head
-        ),
+        _is_flutter_report,
         _DART,
     ),
 )

@@ -33,9 +33,6 @@ class Graph:
     def __len__(self) -> int:
         return len(self.stack)
 
-    def source_of(self, edge: int) -> int:
-        return int(np.searchsorted(self.first_edge, edge, side="right")) - 1
-
     def sources(self) -> Indices:
         """The node that each edge leaves."""
         return np.repeat(np.arange(len(self), dtype=np.int32), np.diff(self.first_edge))

@@ -17,6 +17,7 @@ ROOT, SHARED, STUBS, UNKNOWN = range(4)
 """The units that every tree starts with. The root's own bytes are kept in its child `SHARED`."""
 FIRST_NAMES = (OTHER, "@shared", "@stubs", "@unknown")
 
+NOT_CODE = (Tag.FILE, Tag.FOLDER)
 CODE_GROUPINGS = ("function", "class", "library", "package", "name")
 BYTES = Metric("bytes", "bytes", Noise.EXACT, "bytes", in_headline=True)
 
@@ -81,7 +82,7 @@ def size_tables(units: Units, unit_of_event: Indices) -> tuple[Locations, Stacks
         for kind in (Tag.FUNCTION, Tag.CLASS, Tag.LIBRARY, Tag.PACKAGE, Tag.FILE)
     )
     # What lies outside every library, such as a class built into the VM, is the root's.
-    is_code = (units.kind != Tag.FILE) & (units.kind != Tag.FOLDER) & (np.arange(count) != ROOT)
+    is_code = ~np.isin(units.kind, NOT_CODE) & (np.arange(count) != ROOT)
     library[is_code & (library == ROOT) & (package == ROOT)] = SHARED
     names = _qualified_names(units)
     owners = {

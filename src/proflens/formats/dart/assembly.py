@@ -1,6 +1,5 @@
 """Puts a Dart report's units and bytes together as a profile."""
 
-import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -59,7 +58,6 @@ def with_trace(profile: ProfileData, options: ReadOptions) -> ProfileData:
     from proflens.formats.dart import trace
 
     try:
-        calls = trace.call_graph(trace.parse(options.trace.data), options, profile)
+        return trace.join(profile, trace.parse(options.trace.data), options)
     except InputError as error:
         raise type(error)(f"{options.trace.name}: {error}") from None
-    return dataclasses.replace(profile, calls=calls)

@@ -62,19 +62,22 @@ class _Structure:
     def __init__(self, graph: HeapGraph) -> None:
         self._graph = graph
         every_node = np.arange(len(graph.size), dtype=np.int32)
-        self.nodes = every_node[self.is_type(*_KINDS, of=every_node)]
         slots = {name: slot for slot, name in enumerate(_EDGES)}
-        slot_of_name = np.array([slots.get(name, _NONE) for name in graph.name.names], np.int32)
+        self._slot_of_name = np.array([slots.get(n, _NONE) for n in graph.name.names], np.int32)
+        is_unit = self.is_type(*_KINDS, of=every_node)
+        # If a kind of member is missing altogether, another type with an owner has replaced it.
+        if not {"Function", "Field", "Code"} <= set(graph.type.names):
+            has_owner = self._edges_of(every_node)["owner_"] != _NONE
+            is_unit |= has_owner & ~self.is_type("TypeParameter", of=every_node)
+        self.nodes = every_node[is_unit]
+        self.edges = self._edges_of(self.nodes)
+
+    def _edges_of(self, nodes: Indices) -> dict[str, Indices]:
+        graph = self._graph
         targets = first_targets(
-            self.nodes,
-            graph.first_edge,
-            graph.edge_codes,
-            graph.target,
-            slot_of_name,
-            len(slots),
+            nodes, graph.first_edge, graph.edge_codes, graph.target, self._slot_of_name, len(_EDGES)
         )
-        self.edges = dict(zip(_EDGES, targets, strict=True))
-        self._slot_of_name = slot_of_name
+        return dict(zip(_EDGES, targets, strict=True))
 
     def is_type(self, *names: str, of: Indices | None = None) -> Mask:
         nodes = self.nodes if of is None else of
@@ -137,15 +140,15 @@ class _Structure:
         wrapped = edges["wrapped_class_"]
         holder[is_patch] = np.where(wrapped != _NONE, wrapped, edges["patched_class_"])[is_patch]
         is_closure = is_type("Function") & is_type("ClosureData", of=edges["data_"])
+        holder[is_closure] = self._edges_of(edges["data_"][is_closure])["parent_function_"]
         graph = self._graph
-        holder[is_closure] = first_targets(
-            edges["data_"][is_closure],
-            graph.first_edge,
-            graph.edge_codes,
-            graph.target,
-            self._slot_of_name,
-            len(_EDGES),
-        )[_EDGES.index("parent_function_")]
+        names = (graph.name.text(node) for node in self.nodes[is_type("Function")].tolist())
+        if not is_closure.any() and any(name.startswith("<anonymous closure") for name in names):
+            problems.add(
+                "unknown-layout",
+                "no closure names its function, perhaps from a newer SDK; closures are listed "
+                "under their classes, and the total is exact",
+            )
         has_unit = np.where(
             is_code, is_type("Function", "Class", of=holder), is_type(*_KINDS, of=holder)
         )
@@ -155,7 +158,9 @@ class _Structure:
         if (is_class & has_unit).any():
             parent[is_class & is_unowned] = ROOT
         types = [name for name in graph.type.names if "Type" in name]
-        parent[is_code & (is_unowned | is_type(*types, of=holder))] = STUBS
+        if (edges["owner_"] != _NONE).any():
+            parent[is_code & (is_unowned | is_type(*types, of=holder))] = STUBS
+        parent[~is_type(*_KINDS)] = UNKNOWN
         parent[is_type("Library")] = ROOT
         for row in np.flatnonzero(parent == UNKNOWN).tolist():
             problems.add("unknown-owner", self._describe_orphan(row, holder[row]))
@@ -164,6 +169,8 @@ class _Structure:
     def _describe_orphan(self, row: int, holder: int) -> str:
         types = self._graph.type
         fault = "no owner" if holder == _NONE else f"an owner of unknown type {types.text(holder)}"
+        if types.text(self.nodes[row]) not in _KINDS:
+            fault = "a type that is not known"
         return (
             f"a {types.text(self.nodes[row])} has {fault}, perhaps from a newer SDK; "
             "its bytes are under @unknown, and the total is exact"

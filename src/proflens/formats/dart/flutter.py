@@ -16,11 +16,14 @@ from proflens.formats.dart.assembly import size_profile, sizes_of, with_trace
 from proflens.formats.dart.names import Cleaner, add_library, split_functions
 from proflens.formats.options import ReadOptions
 from proflens.formats.stream import Stream
+from proflens.model.errors import InputError
+from proflens.model.problems import Problem
 from proflens.model.profile import ProfileData
 from proflens.model.size import BYTES, FIRST_NAMES, OTHER, ROOT, STUBS, UnitBuilder
 from proflens.model.tables import Category, Tag
 
 _DART_FILE = " (Dart AOT)"
+_NO_TRACE = msgspec.Raw(b"null")
 _FILE_BYTES = BYTES._replace(name="file_bytes", weight="file_bytes", groupings=("file", "name"))
 _OBJECT_TYPE = re.compile(r"<(?!anonymous closure)(.+)>")
 # A treemap splits a path at every slash, those of a URI and of the operators / and ~/ too.
@@ -39,7 +42,7 @@ class _Report(msgspec.Struct, rename={"calls": "precompiler-trace"}):
     n: str
     children: list[_Node]
     type: str | None = None
-    calls: trace.Trace | None = None
+    calls: msgspec.Raw = _NO_TRACE
 
 
 def read(stream: Stream, options: ReadOptions) -> ProfileData:
@@ -51,7 +54,7 @@ def read(stream: Stream, options: ReadOptions) -> ProfileData:
     trees = [] if report.type else [report.children]
     waiting = [(ROOT, node) for node in report.children if report.type]
     for parent, node in waiting:
-        if node.children and not node.n.endswith(_DART_FILE):
+        if node.children and not _is_dart_file(node):
             folder = units.child(parent, node.n, Tag.FOLDER)
             waiting += [(folder, child) for child in node.children]
         else:
@@ -79,11 +82,17 @@ def read(stream: Stream, options: ReadOptions) -> ProfileData:
         profile = dataclasses.replace(
             profile, events=events, metrics=(_FILE_BYTES, *profile.metrics)
         )
-    if report.calls and not options.trace:
-        profile = dataclasses.replace(
-            profile, calls=trace.call_graph(report.calls, options, profile)
-        )
+    if report.calls != _NO_TRACE and not options.trace:
+        try:
+            return trace.join(profile, trace.parse(memoryview(report.calls)), options)
+        except InputError as error:
+            problem = Problem("trace", f"the report's own trace was left out: {error}")
+            return dataclasses.replace(profile, problems=(problem,))
     return with_trace(profile, options)
+
+
+def _is_dart_file(node: _Node) -> bool:
+    return node.n.endswith(_DART_FILE) or any(c.n.startswith("dart:") for c in node.children)
 
 
 def _leaves(tree: list[_Node]) -> Iterator[tuple[str, _Node]]:

@@ -1,5 +1,6 @@
 """Parses and checks the JSON of a snapshot profile: V8's flat arrays of nodes and edges."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -42,6 +43,10 @@ class HeapGraph(NamedTuple):
     target: Indices
     edge_codes: Indices
     """Each edge's name among those of the nodes; an empty one if it is not a property."""
+
+    def names_of(self, type_name: str) -> Iterator[str]:
+        is_wanted = np.isin(self.type.names, [type_name]).take(self.type.codes)
+        yield from map(self.name.text, np.flatnonzero(is_wanted).tolist())
 
     def targets_of(self, node: int) -> Indices:
         return self.target[self.first_edge[node] : self.first_edge[node + 1]]

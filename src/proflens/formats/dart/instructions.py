@@ -22,6 +22,7 @@ class _Code(msgspec.Struct, gc=False, rename={"name": "n", "size": "s", "uri": "
 def read(stream: Stream, options: ReadOptions) -> ProfileData:
     entries = json_input.decode(stream.read_all(), list[_Code], "a list of instruction sizes")
     cleaner, units = Cleaner(options, (entry.uri for entry in entries)), UnitBuilder()
+    cleaner.check_fits((entry.uri for entry in entries), (entry.name for entry in entries))
     classes: dict[tuple[str, str], int] = {}
     owners = []
     for entry in entries:

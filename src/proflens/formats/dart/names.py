@@ -18,6 +18,8 @@ _DECORATION = re.compile(r"\[(?:Optimized|Unoptimized|Stub)\]\s*|@\d+(?![\d>])")
 _CLOSURE_OFFSET = re.compile(r"(?<=<anonymous closure) @\d+(?=>)")
 _ANY_OFFSET = re.compile(rf"{_CLOSURE_OFFSET.pattern}|@<\d+>")
 _PRIVATE_KEY = re.compile(r"@\d+")
+_PRIVATE_NAME = re.compile(r"(?:\[Optimized\] )?(_\w+@\d+)")
+_MOST_UNMAPPED = 0.05
 # Decoration, which stays, or else a name that may have been obfuscated.
 _WORD = re.compile(
     r"\[[\w-]+\] |<anonymous closure[^>]*>|(?:new|Allocate|Type Test \w+:) |(?:get|set|init|dyn):"
@@ -55,12 +57,32 @@ class Cleaner:
     def __init__(self, options: ReadOptions, samples: Iterable[str | None]) -> None:
         """The map is applied only if the file's `samples` hold more of its new names than old."""
         self._collapses = options.collapse_anonymous_closures
-        self._originals = _read_map(options.obfuscation_map) if options.obfuscation_map else {}
+        listed = _read_map(options.obfuscation_map) if options.obfuscation_map else []
+        self._new_names = set(listed[1::2])
+        bare = [_PRIVATE_KEY.sub("", name) for name in listed]
+        pairs = zip(bare[::2], bare[1::2], strict=True)
+        self._originals = {new: old for old, new in pairs if new != old}
+        self._map_name = options.obfuscation_map and options.obfuscation_map.name
         if self._originals:
             names = {scrub(name) for name in samples if name and ":" not in name}
             if len(names & self._originals.keys()) <= len(names & set(self._originals.values())):
                 self._originals = {}
         self.details = {"deobfuscated": True} if self._originals else {}
+
+    def check_fits(self, uris: Iterable[str | None], raw_names: Iterable[str]) -> None:
+        """With another build's map, every name would be plausible and wrong."""
+        if not self._map_name:
+            return
+        missing = {uri for uri in uris if uri and ":" not in self.library(uri)}
+        if self._originals and not missing:
+            # A private name keeps its library's key, which another build pairs with other names.
+            private = {found[1] for name in raw_names if (found := _PRIVATE_NAME.fullmatch(name))}
+            if len(private - self._new_names) > len(private) * _MOST_UNMAPPED:
+                missing = private - self._new_names
+        if missing:
+            raise InputError(
+                f"{self._map_name} is not this build's obfuscation map: it has no {min(missing)}"
+            )
 
     def library(self, uri: str) -> str:
         return self._originals.get(uri, uri)
@@ -75,15 +97,14 @@ class Cleaner:
         return _CLOSURE_OFFSET.sub("", name) if self._collapses else name
 
 
-def _read_map(file: SideFile) -> dict[str, str]:
+def _read_map(file: SideFile) -> list[str]:
     try:
         names = json_input.decode(file.data, list[str], "an obfuscation map")
         if len(names) % 2:
             raise InputError("an obfuscation map holds pairs of names, but one is left over")
     except InputError as error:
         raise InputError(f"{file.name}: {error}") from None
-    names = [_PRIVATE_KEY.sub("", name) for name in names]
-    return {new: old for old, new in zip(names[::2], names[1::2], strict=True) if new != old}
+    return names
 
 
 def stable_names(own: Sequence[str], newest: Sequence[str]) -> Callable[[str], str]:

@@ -10,7 +10,7 @@ from proflens.formats.stream import Stream
 from proflens.model.arrays import Counts
 from proflens.model.errors import InputError, QueryError
 from proflens.model.profile import ProfileData
-from proflens.model.size import ROOT, SHARED, UnitBuilder
+from proflens.model.size import NOT_CODE, ROOT, SHARED, UNKNOWN, UnitBuilder
 from proflens.model.tables import Tag
 
 # Only these two are attributes: the name of a real unit can start with # too.
@@ -38,7 +38,7 @@ def read(stream: Stream, options: ReadOptions) -> ProfileData:
                 waiting.append((child, value))
             elif name != _TYPE:
                 raise InputError(f"not a program tree: {name!r} is {str(value)[:40]}")
-    measures = "whatever it was exported from"
+    measures = f"an export of {'every object' if UNKNOWN in owners else 'machine code only'}"
     return with_trace(
         size_profile(
             "dart-tree", measures, units.finish(), owners, sizes_of(sizes), details=cleaner.details
@@ -62,6 +62,6 @@ def write(profile: ProfileData, own_sizes: Counts) -> bytes:
         kind = locations.tag.item(unit)
         fields = {_SIZE: size if unit else shared, _TYPE: types.get(kind)}
         objects.append({key: value for key, value in fields.items() if value})
-        if unit not in (ROOT, SHARED) and kind not in (Tag.FILE, Tag.FOLDER):
+        if unit not in (ROOT, SHARED) and kind not in NOT_CODE:
             objects[parent][locations.unit_names[unit]] = objects[-1]
     return msgspec.json.encode(objects[0])

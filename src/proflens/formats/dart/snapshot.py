@@ -3,8 +3,6 @@
 import dataclasses
 from functools import partial
 
-import numpy as np
-
 from proflens.formats.dart import heap_graph
 from proflens.formats.dart.assembly import size_profile, with_trace
 from proflens.formats.dart.attribution import attribute
@@ -30,8 +28,8 @@ def _profile(graph: HeapGraph, options: ReadOptions) -> ProfileData:
     # An object that two closures share belongs to their function, unless they are merged first.
     merged = options._replace(collapse_anonymous_closures=True)
     problems = ProblemLog()
-    libraries = np.isin(graph.type.names, ["Library"]).take(graph.type.codes)
-    cleaner = Cleaner(options, map(graph.name.text, np.flatnonzero(libraries).tolist()))
+    cleaner = Cleaner(options, graph.names_of("Library"))
+    cleaner.check_fits(graph.names_of("Library"), graph.names_of("Function"))
     units, owner, is_definition = attribute(graph, cleaner, problems)
     profile = size_profile(
         "dart-snapshot",

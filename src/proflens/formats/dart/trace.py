@@ -14,9 +14,13 @@ from proflens.formats.stream import Stream
 from proflens.model.arrays import Counts, Indices
 from proflens.model.errors import InputError
 from proflens.model.graph import DYNAMIC_CALL, Graph, edge_lists
+from proflens.model.problems import ProblemLog
 from proflens.model.profile import ProfileData
-from proflens.model.size import ROOT, SHARED, UnitBuilder, nearest, size_tables
+from proflens.model.size import FIRST_NAMES, ROOT, SHARED, UnitBuilder, nearest, size_tables
 from proflens.model.tables import Category, Locations, Tag
+
+# A few libraries hold data but no traced code.
+_MOST_UNTRACED = 0.25
 
 
 class Trace(msgspec.Struct):
@@ -33,10 +37,33 @@ def read(stream: Stream, options: ReadOptions) -> ProfileData:
     """On its own, a trace still says what depends on what."""
     trace = parse(stream.read_all())
     profile = size_profile("dart-trace", "no sizes", UnitBuilder().finish(), [], sizes_of([]))
-    return dataclasses.replace(profile, calls=call_graph(trace, options, profile))
+    return join(profile, trace, options)
 
 
-def call_graph(trace: Trace, options: ReadOptions, sizes: ProfileData) -> Graph:
+def join(profile: ProfileData, trace: Trace, options: ReadOptions) -> ProfileData:
+    calls = _call_graph(trace, options, profile)
+    library = profile.locations.owners["library"]
+    unit = profile.stacks.location[profile.events.stack]
+    sizes = np.bincount(library.codes[unit], profile.events.weights["bytes"])
+    known = {*calls.locations.name.names, *FIRST_NAMES}
+    strangers = {
+        name: sizes[code]
+        for code in np.flatnonzero(sizes).tolist()
+        if (name := library.names[code]) not in known
+    }
+    log = ProblemLog()
+    if any(":" not in name for name in strangers):
+        log.add(
+            "trace-mismatch",
+            "the trace cannot be joined to obfuscated libraries: add --obfuscation-map",
+        )
+    elif sum(strangers.values()) > sizes.sum() * _MOST_UNTRACED:
+        largest = max(strangers, key=strangers.__getitem__)
+        log.add("trace-mismatch", f"the trace seems to be another build's: it has no {largest}")
+    return dataclasses.replace(profile, calls=calls, problems=(*profile.problems, *log.summary()))
+
+
+def _call_graph(trace: Trace, options: ReadOptions, sizes: ProfileData) -> Graph:
     """The graph, with each node weighed by the bytes that `sizes` has for it."""
     # A snapshot profile calls the class of top-level members `::`, and the other reports nothing.
     top_level = "::" if "::" in (sizes.locations.unit_names or ()) else ""

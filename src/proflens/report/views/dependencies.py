@@ -24,7 +24,8 @@ class Deps(DepsValues, Result):
                 for row, guide in zip(self.rows, guides(self.rows), strict=True)
             ],
         )
-        notes = [note("Retained is what dropping a row would save: itself and the rows below it.")]
+        meaning = "Dropping a row saves at least what it retains: itself and the rows below it."
+        notes = [note(meaning if self.total else "There are no sizes: name a size report too.")]
         if self.untraced:
             notes.append(note(f"{units.size(self.untraced)} is in units that the trace omits."))
         title = subject(f"Dependencies by {self.by}", self.filters)

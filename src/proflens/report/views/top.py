@@ -29,7 +29,8 @@ def _lay_out(top: Top) -> Document:
     total = estimate(top.total, top.error, top.unit)
     blocks = [*heading(top), subject(f"{metric_title(top.metric)} by {top.by}", top.filters, total)]
     if not top.rows:
-        return [*blocks, nothing(top.filters)]
+        hints = [note("For the Dart code, add -m bytes.")] * (top.metric == "file_bytes")
+        return [*blocks, nothing(top.filters), *hints]
     has_callers = any(row.self != row.total for row in top.rows)
     longest = max(getattr(row, top.sort) for row in top.rows) or 1
     self_style: Style = "strong" if top.sort == "self" else ""

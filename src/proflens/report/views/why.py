@@ -15,10 +15,10 @@ class Why(WhyValues, Result):
         )
         table = Table(
             [
-                Column("Retained", expendable=1),
+                Column("Dominates", expendable=1),
                 Column("Kind", "place", expendable=3),
                 Column("Shortest chain", "name"),
-                Column("Field", "place", expendable=2),
+                Column("Via", "place", expendable=2),
             ],
             [
                 [
