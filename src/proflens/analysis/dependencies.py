@@ -64,7 +64,7 @@ def dependencies(profile: ProfileData, query: Query, limit: int) -> DepsValues:
     if level not in LEVELS:
         raise QueryError(f"dependencies are between packages or libraries; use {', '.join(LEVELS)}")
     owner = graph.locations.owners[level]
-    unit_of_node = owner.codes[graph.stacks.location[graph.stack]]
+    unit_of_node = owner.codes[graph.unit]
     # The graph's root has the lowest unit after 0, which is that of call nodes.
     units, group = np.unique(np.append(unit_of_node, 0), return_inverse=True)
     names, group = [owner.names[unit] for unit in units[1:].tolist()], group - 1
@@ -102,9 +102,9 @@ def dependencies(profile: ProfileData, query: Query, limit: int) -> DepsValues:
 def dynamic_calls(profile: ProfileData, limit: int) -> DynamicCallsValues:
     """The cost of a selector is the functions that only its dynamic calls keep."""
     graph = calls_of(profile)
-    is_function = graph.locations.tag[graph.stacks.location[graph.stack]] == Tag.FUNCTION
+    is_function = graph.locations.tag[graph.unit] == Tag.FUNCTION
     retained = dominator_tree(profile, graph).retained(graph.size * is_function)
-    is_call = np.isin(graph.type.names, [DYNAMIC_CALL])[graph.type.codes]
+    is_call = graph.type.is_any(DYNAMIC_CALL)
     calls = np.flatnonzero(is_call)
     row_of_name: dict[str, int] = {}
     row_of_node = np.zeros(len(graph), np.int32)

@@ -90,9 +90,8 @@ def _named(profile: ProfileData, name: str) -> Grouping:
         grouping: Grouping = profile.cache[name, "grouping"]
         return grouping
     if texts := {"name": locations.name, "file": locations.file, **locations.owners}.get(name):
-        return _by_text(
-            name, Category(texts.codes, [locations.name.text(0), *texts.names[1:]]), True
-        )
+        named, no_row = _by_text(name, texts, True), Key(locations.name.text(0))
+        return named._replace(key=lambda group: named.key(group) if group else no_row)
     if name == "process":
         labels = Category.of(source.label for source in profile.sources)
         return _by_text(name, Category(labels.codes[events.source], labels.names), False)

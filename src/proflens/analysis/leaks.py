@@ -120,7 +120,7 @@ def _examine(selection: Selection, grouping: Grouping, window: Period) -> tuple[
     if finding.verdict != "none":
         return sites, finding
     peak = Selection(profile, Query("peak")).total().value.item()
-    for look, reason in _second_looks(profile, lives, window):
+    for look, reason in _second_looks(profile, lives, window, peak):
         again = judge_sites(selection, grouping, *look)
         suspects = again.grows & (again.growth > peak * _MATERIAL_SHARE)
         if suspects.any():
@@ -129,14 +129,11 @@ def _examine(selection: Selection, grouping: Grouping, window: Period) -> tuple[
 
 
 def _second_looks(
-    profile: ProfileData, lives: Lives, window: Period
+    profile: ProfileData, lives: Lives, window: Period, peak: float
 ) -> Iterator[tuple[tuple[Lives, Period], str]]:
     peak_time = time_of(profile, "peak")
     ending = window.stop - (window.stop - window.start) * _ENDING_SHARE
-    peak, last = (
-        Selection(profile, Query().measuring(None, at=at)).total().value.item()
-        for at in ("peak", window.stop - 1)
-    )
+    last = Selection(profile, Query().measuring(None, at=window.stop - 1)).total().value.item()
     if ending < peak_time < window.stop and 2 * last < peak:
         yield (
             (lives, Period(window.start, peak_time + 1)),

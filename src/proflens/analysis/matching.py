@@ -11,6 +11,8 @@ from proflens.model.patterns import Pattern, Sequence
 from proflens.model.profile import ProfileData
 from proflens.model.tables import Category, LabelSets, Locations
 
+_MOST_SUGGESTIONS = 6
+
 
 def match_texts(texts: Texts[str], patterns: Iterable[Pattern]) -> Mask:
     """Which texts match any of the patterns."""
@@ -69,3 +71,9 @@ def _match_paths(
         bits[step] |= np.uint32(1 << index)
     gaps = sum(1 << index for index, is_gap in enumerate(sequence.gaps) if is_gap)
     return match_sequence(parent, location, bits, len(steps), gaps, nodes)
+
+
+def name_some(names: Texts[str]) -> str:
+    """The first few of the names that a pattern could mean, for an error message."""
+    more = len(names) - _MOST_SUGGESTIONS
+    return ", ".join(names[:_MOST_SUGGESTIONS]) + (f" and {more} more" if more > 0 else "")

@@ -56,7 +56,7 @@ def largest_objects(profile: ProfileData, query: Query, sort: Sort, limit: int) 
             graph.type.text(node),
             graph.size.item(node),
             retained.item(node),
-            graph.locations.name.text(graph.stacks.location[graph.stack[node]]),
+            graph.locations.name.text(graph.unit[node]),
         )
         for node, key in chosen
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from proflens.analysis.grouping import Key, grouping_of, tree_grouping
-from proflens.analysis.matching import match_locations
+from proflens.analysis.matching import match_locations, name_some
 from proflens.analysis.nesting import depth_first
 from proflens.analysis.paths_kernel import depths
 from proflens.analysis.rank import check_limit
@@ -21,8 +21,6 @@ from proflens.model.errors import QueryError
 from proflens.model.patterns import parse_pattern
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
-
-_MOST_SUGGESTIONS = 6
 
 
 class Node(NamedTuple):
@@ -122,9 +120,7 @@ def _find_function(selection: Selection, text: str) -> tuple[str, Mask]:
     if not found:
         raise QueryError(f"no function matches {text!r}")
     if len(found) > 1:
-        more = len(found) - _MOST_SUGGESTIONS
-        listed = ", ".join(found[:_MOST_SUGGESTIONS]) + (f" and {more} more" if more > 0 else "")
-        raise QueryError(f"{text!r} matches several functions; name one of {listed}")
+        raise QueryError(f"{text!r} matches several functions; name one of {name_some(found)}")
     return found[0], is_target
 
 

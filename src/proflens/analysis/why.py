@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from proflens.analysis.matching import match_locations
+from proflens.analysis.matching import match_locations, name_some
 from proflens.analysis.objects import short_name
 from proflens.analysis.reach import Reach
 from proflens.analysis.retention import dominator_tree
@@ -20,7 +20,6 @@ from proflens.model.query import Query
 from proflens.model.size import FIRST_NAMES
 from proflens.model.tables import Locations, Stacks
 
-_MOST_SUGGESTIONS = 6
 _TOP_LEVEL = re.compile(r"::(::)?\.")
 
 
@@ -113,8 +112,7 @@ def _resolve(text: str, trees: list[Locations]) -> str:
     if rivals := [
         name for name in others if not name.startswith((f"{first}.", f"{first}::", f"{first}/"))
     ]:
-        more = len(rivals) + 1 - _MOST_SUGGESTIONS
-        listed = ", ".join([first, *rivals][:_MOST_SUGGESTIONS]) + f" and {more} more" * (more > 0)
+        listed = name_some([first, *rivals])
         raise QueryError(f"{text!r} matches several units; name one of {listed}")
     return first
 
@@ -130,5 +128,5 @@ def _inside(locations: Locations, stacks: Stacks, name: str) -> Mask:
 
 def _name_of(graph: Graph, node: int) -> str:
     if graph.is_definition[node]:
-        return graph.locations.name.text(graph.stacks.location[graph.stack[node]])
+        return graph.locations.name.text(graph.unit[node])
     return short_name(graph, node)

@@ -216,10 +216,11 @@ def open(
     `progress` is called with the bytes read so far and the bytes in all, or 0 if that is unknown.
     A Dart size report may come with the precompiler `trace` and `obfuscation_map` of its build.
     """
-    side_files = (
-        None if file is None else load_side_file(file) for file in (trace, obfuscation_map)
+    options = ReadOptions(
+        None if trace is None else load_side_file(trace),
+        None if obfuscation_map is None else load_side_file(obfuscation_map),
+        collapse_anonymous_closures,
     )
-    options = ReadOptions(next(side_files), next(side_files), collapse_anonymous_closures)
     data = load(source, input_format, progress, options)
     if strict and data.problems:
         raise InputError(f"{data.name}: " + "; ".join(p.message for p in data.problems))

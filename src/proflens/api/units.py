@@ -7,22 +7,17 @@ import numpy as np
 
 from proflens.analysis.rank import own_by_node
 from proflens.analysis.selection import Selection
-from proflens.model.errors import QueryError
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
-from proflens.model.size import NOT_CODE, SHARED
+from proflens.model.size import NOT_CODE, SHARED, program_tree
 from proflens.model.tables import Tag
 
 
 class _Tree:
     def __init__(self, data: ProfileData, query: Query) -> None:
-        if data.locations.unit_names is None:
-            raise QueryError(f"a {data.kind} profile has no program tree")
-        self.names = data.locations.unit_names
         self.locations, self.stacks = data.locations, data.stacks
-        self.own = own_by_node(Selection(data, query.measuring("bytes")))
-        (shared,) = np.flatnonzero(self.stacks.location == SHARED)
-        self.own[0], self.own[shared] = self.own[shared], 0
+        selection = Selection(data, query.measuring(None, "function"))
+        self.names, self.own = program_tree(data, own_by_node(selection))
         self.before = np.concatenate(([0], np.cumsum(self.own)))
 
 

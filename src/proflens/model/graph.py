@@ -1,6 +1,7 @@
 """A directed graph of what keeps what in a program: its objects, or its calls."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -32,6 +33,11 @@ class Graph:
 
     def __len__(self) -> int:
         return len(self.stack)
+
+    @cached_property
+    def unit(self) -> Indices:
+        """Each node's row in `locations`."""
+        return self.stacks.location.take(self.stack)
 
     def sources(self) -> Indices:
         """The node that each edge leaves."""

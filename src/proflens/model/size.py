@@ -7,8 +7,9 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 
 from proflens.model import limits
-from proflens.model.arrays import Indices, constant
-from proflens.model.profile import Metric, Noise
+from proflens.model.arrays import Counts, Indices, Integers, constant
+from proflens.model.errors import QueryError
+from proflens.model.profile import Metric, Noise, ProfileData
 from proflens.model.stack_kernel import StackBuilder
 from proflens.model.tables import Category, Locations, Stacks, Tag
 
@@ -109,6 +110,15 @@ def size_tables(units: Units, unit_of_event: Indices) -> tuple[Locations, Stacks
         search_text=Category(rows, texts),
     )
     return locations, stacks, stack
+
+
+def program_tree(profile: ProfileData, own_by_node: Counts) -> tuple[Sequence[str], Integers]:
+    """The units' own names, and each node's own bytes with those of `SHARED` back at the root."""
+    if profile.locations.unit_names is None:
+        raise QueryError(f"a {profile.kind} profile has no program tree")
+    own, is_shared = own_by_node.astype(np.int64), profile.stacks.location == SHARED
+    own[ROOT], own[is_shared] = own[is_shared].sum(), 0
+    return profile.locations.unit_names, own
 
 
 def _qualified_names(units: Units) -> list[str]:

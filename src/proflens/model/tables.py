@@ -32,6 +32,10 @@ class Category(NamedTuple):
     def constant(cls, name: str, length: int) -> "Category":
         return cls(constant(0, length), [name])
 
+    def is_any(self, *names: str) -> Mask:
+        """Which rows hold one of these texts."""
+        return np.array([name in names for name in self.names], np.bool_).take(self.codes)
+
     def text(self, row: int) -> str:
         return self.names[self.codes.item(row)]
 

@@ -11,7 +11,7 @@ from proflens.model.arrays import Indices, Mask, constant
 from proflens.model.problems import ProblemLog
 from proflens.model.size import FIRST_NAMES, ROOT, SHARED, STUBS, UNKNOWN, Units, levels_of
 from proflens.model.stack_kernel import StackBuilder
-from proflens.model.tables import Tag
+from proflens.model.tables import Category, Tag
 
 _KINDS = {
     "Library": Tag.LIBRARY,
@@ -82,7 +82,7 @@ class _Structure:
     def is_type(self, *names: str, of: Indices | None = None) -> Mask:
         nodes = self.nodes if of is None else of
         types = self._graph.type
-        is_named: Mask = np.isin(types.names, names).take(types.codes[nodes]) & (nodes != _NONE)
+        is_named: Mask = Category(types.codes[nodes], types.names).is_any(*names) & (nodes != _NONE)
         return is_named
 
     def build_units(self, cleaner: Cleaner, problems: ProblemLog) -> tuple[Units, Indices]:
@@ -142,7 +142,7 @@ class _Structure:
         is_closure = is_type("Function") & is_type("ClosureData", of=edges["data_"])
         holder[is_closure] = self._edges_of(edges["data_"][is_closure])["parent_function_"]
         graph = self._graph
-        names = (graph.name.text(node) for node in self.nodes[is_type("Function")].tolist())
+        names = graph.names_of("Function")
         if not is_closure.any() and any(name.startswith("<anonymous closure") for name in names):
             problems.add(
                 "unknown-layout",

@@ -45,8 +45,7 @@ class HeapGraph(NamedTuple):
     """Each edge's name among those of the nodes; an empty one if it is not a property."""
 
     def names_of(self, type_name: str) -> Iterator[str]:
-        is_wanted = np.isin(self.type.names, [type_name]).take(self.type.codes)
-        yield from map(self.name.text, np.flatnonzero(is_wanted).tolist())
+        yield from map(self.name.text, np.flatnonzero(self.type.is_any(type_name)).tolist())
 
     def targets_of(self, node: int) -> Indices:
         return self.target[self.first_edge[node] : self.first_edge[node + 1]]
@@ -78,7 +77,7 @@ def parse(data: memoryview) -> HeapGraph:
     target = offset // width
     if (is_askew := target * width != offset).any():
         raise InputError(f"edge {is_askew.argmax()} points into the middle of a node")
-    is_property = np.array([name == "property" for name in edge_types], np.bool_).take(edge_type)
+    is_property = Category(edge_type, edge_types).is_any("property")
     edge_name *= is_property
     _check_below(edge_name, len(strings), "edge", "name")
     edge_name += ~is_property * np.int32(len(strings))

@@ -8,9 +8,9 @@ from proflens.formats.dart.names import Cleaner, add_library
 from proflens.formats.options import ReadOptions
 from proflens.formats.stream import Stream
 from proflens.model.arrays import Counts
-from proflens.model.errors import InputError, QueryError
+from proflens.model.errors import InputError
 from proflens.model.profile import ProfileData
-from proflens.model.size import NOT_CODE, ROOT, SHARED, UNKNOWN, UnitBuilder
+from proflens.model.size import NOT_CODE, ROOT, SHARED, UNKNOWN, UnitBuilder, program_tree
 from proflens.model.tables import Tag
 
 # Only these two are attributes: the name of a real unit can start with # too.
@@ -52,16 +52,14 @@ def write(profile: ProfileData, own_sizes: Counts) -> bytes:
     import msgspec
 
     stacks, locations = profile.stacks, profile.locations
-    if locations.unit_names is None:
-        raise QueryError(f"a {profile.kind} profile has no program tree")
+    names, own_sizes = program_tree(profile, own_sizes)
     types = {tag.value: name for name, tag in _KINDS.items()}
     objects: list[dict[str, Any]] = []
     rows = zip(stacks.parent.tolist(), stacks.location.tolist(), own_sizes.tolist(), strict=True)
-    shared = int(own_sizes[stacks.location == SHARED].sum())
     for parent, unit, size in rows:
         kind = locations.tag.item(unit)
-        fields = {_SIZE: size if unit else shared, _TYPE: types.get(kind)}
+        fields = {_SIZE: size, _TYPE: types.get(kind)}
         objects.append({key: value for key, value in fields.items() if value})
         if unit not in (ROOT, SHARED) and kind not in NOT_CODE:
-            objects[parent][locations.unit_names[unit]] = objects[-1]
+            objects[parent][names[unit]] = objects[-1]
     return msgspec.json.encode(objects[0])
