@@ -192,21 +192,26 @@ def test_ctrl_c_ends_quietly(command, shop):
     assert (process.returncode, output, errors.strip()) == (130, b"", b"")
 
 
-def test_a_closed_pipe_ends_quietly(command, shop):
+@pytest.fixture(params=["top", "export --to dart-tree -o -"])
+def writer_of_output(request, shop):
+    return [*request.param.split(), shop.with_name("cart.v8.json.zst")]
+
+
+def test_a_closed_pipe_ends_quietly(command, writer_of_output):
     reader, writer = os.pipe()
     os.close(reader)
     done = subprocess.run(
-        [*command, "top", shop], stdout=writer, stderr=subprocess.PIPE, check=False
+        [*command, *writer_of_output], stdout=writer, stderr=subprocess.PIPE, check=False
     )
     os.close(writer)
     assert (done.returncode, done.stderr) == (141, b"")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
-def test_a_full_disk_is_an_error(command, shop):
+def test_a_full_disk_is_an_error(command, writer_of_output):
     with Path("/dev/full").open("wb") as full:
         done = subprocess.run(
-            [*command, "top", shop], stdout=full, stderr=subprocess.PIPE, check=False
+            [*command, *writer_of_output], stdout=full, stderr=subprocess.PIPE, check=False
         )
     assert (done.returncode, done.stderr.count(b"\n")) == (2, 1)
     assert b"cannot write" in done.stderr

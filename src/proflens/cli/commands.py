@@ -10,7 +10,7 @@ from click.shell_completion import get_completion_class
 import proflens
 from proflens.cli import options
 from proflens.cli.options import FILTERS, ReportCommand, parse_series
-from proflens.cli.session import Session, warn_of
+from proflens.cli.session import Session, writing_output
 from proflens.model import defaults
 from proflens.model.errors import QueryError
 
@@ -247,8 +247,8 @@ def export(file: str, to: str, output: str, **given: Any) -> None:
       proflens export app.v8.json --to dart-tree -o app.tree.json
     """
     profile = Session(given).open(file)
-    profile.export(sys.stdout.buffer if output == "-" else output, to)
-    warn_of(profile.problems)
+    with writing_output(profile.problems):
+        profile.export(sys.stdout.buffer if output == "-" else output, to)
 
 
 @cli.command()

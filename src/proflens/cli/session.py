@@ -3,7 +3,8 @@
 import os
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -83,16 +84,25 @@ class Session:
                 # A report that goes elsewhere than the warnings must itself say what was lost.
                 is_saved = not os.path.sameopenfile(sys.stdout.fileno(), sys.stderr.fileno())
                 text = result.to_text(self._width, wants_colour(sys.stdout), problems=is_saved)
-        try:
-            print(text, flush=True)
-        except OSError as error:
-            # Otherwise Python tries the write again as it exits, and prints the failure.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            if isinstance(error, BrokenPipeError):
-                raise click.exceptions.Exit(_PIPE_CLOSED) from None
-            raise ProflensError(f"cannot write the report: {error.strerror}") from None
-        finally:
-            warn_of(result.problems)
+        with writing_output(result.problems):
+            print(text)
+
+
+@contextmanager
+def writing_output(problems: Iterable[Problem]) -> Iterator[None]:
+    """Surrounds a write to standard output. Afterwards it warns of the input's problems."""
+    try:
+        yield
+        sys.stdout.flush()
+    except OSError as error:
+        # Otherwise Python tries the write again as it exits, and prints the failure.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise click.exceptions.Exit(_PIPE_CLOSED) from None
+        raise ProflensError(f"cannot write the report: {error.strerror}") from None
+    finally:
+        for problem in problems:
+            tell("warning", problem.message)
 
 
 def wants_colour(stream: Any) -> bool:
@@ -101,11 +111,6 @@ def wants_colour(stream: Any) -> bool:
     return bool(os.environ.get("FORCE_COLOR")) or (
         stream.isatty() and os.environ.get("TERM") != "dumb"
     )
-
-
-def warn_of(problems: Iterable[Problem]) -> None:
-    for problem in problems:
-        tell("warning", problem.message)
 
 
 def tell(level: str, message: str) -> None:
