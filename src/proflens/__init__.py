@@ -9,54 +9,74 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from proflens.api.profile import Profile, diff, open
+    from proflens.api.profile import Profile, diff, from_events, open
+    from proflens.api.threads import MergedZone, Variable, Zone, ZoneThread
     from proflens.api.units import Unit
     from proflens.formats.memtrace.decoder import MemtraceDecoder
+    from proflens.formats.tharsis.decoder import TharsisDecoder
+    from proflens.formats.tharsis.events import Event
     from proflens.model.errors import InputError, LimitError, ProflensError, QueryError
     from proflens.model.filters import Filters
     from proflens.model.problems import Problem
     from proflens.report.views.dependencies import Deps, DynamicCalls
     from proflens.report.views.diff import Diff
+    from proflens.report.views.frame import Frame
+    from proflens.report.views.frames import Frames
     from proflens.report.views.info import Info
     from proflens.report.views.leaks import Leaks
     from proflens.report.views.objects import Objects
     from proflens.report.views.timeline import Timeline
     from proflens.report.views.top import Top
     from proflens.report.views.tree import Tree
+    from proflens.report.views.variables import Variables
     from proflens.report.views.why import Why
 
 __all__ = [
     "Deps",
     "Diff",
     "DynamicCalls",
+    "Event",
     "Filters",
+    "Frame",
+    "Frames",
     "Info",
     "InputError",
     "Leaks",
     "LimitError",
     "MemtraceDecoder",
+    "MergedZone",
     "Objects",
     "Problem",
     "Profile",
     "ProflensError",
     "QueryError",
+    "TharsisDecoder",
     "Timeline",
     "Top",
     "Tree",
     "Unit",
+    "Variable",
+    "Variables",
     "Why",
+    "Zone",
+    "ZoneThread",
     "diff",
+    "from_events",
     "open",
 ]
 
 # Imported on first use, so that importing the package does not load NumPy.
 _HOMES = {
-    **dict.fromkeys(("Profile", "diff", "open"), "api.profile"),
+    **dict.fromkeys(("Profile", "diff", "from_events", "open"), "api.profile"),
     **dict.fromkeys(("InputError", "LimitError", "ProflensError", "QueryError"), "model.errors"),
     **{
         name: f"report.views.{name.lower()}"
         for name in ("Diff", "Info", "Leaks", "Objects", "Timeline", "Top", "Tree", "Why")
     },
+    **{name: f"report.views.{name.lower()}" for name in ("Frame", "Frames", "Variables")},
+    **dict.fromkeys(("MergedZone", "Variable", "Zone", "ZoneThread"), "api.threads"),
+    "Event": "formats.tharsis.events",
+    "TharsisDecoder": "formats.tharsis.decoder",
     **dict.fromkeys(("Deps", "DynamicCalls"), "report.views.dependencies"),
     "Unit": "api.units",
     "Filters": "model.filters",

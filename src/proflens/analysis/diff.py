@@ -7,15 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from proflens.analysis.alignment import identities
-from proflens.analysis.grouping import Key, grouping_of
-from proflens.analysis.rank import Sort, costs, largest, sort_row
-from proflens.analysis.selection import Estimate, Selection
-from proflens.analysis.significance import is_significant, noise_between
+from proflens.analysis.grouping import Grouping, Key, grouping_of
+from proflens.analysis.rank import Sort, costs, largest, sort_row, summation
+from proflens.analysis.selection import Selection, Summation
+from proflens.analysis.significance import Judge
 from proflens.analysis.summary import Summary, summarise
+from proflens.analysis.zones.framing import FRAMING
+from proflens.model.arrays import constant
 from proflens.model.errors import QueryError
 from proflens.model.problems import Problem
 from proflens.model.profile import Noise
-from proflens.model.query import Query
 
 
 class Change(NamedTuple):
@@ -31,6 +32,9 @@ class Change(NamedTuple):
     total_new: float
     total_delta: float
     total_significant: bool
+    normalised_delta: float
+    """For each frame, if the runs are compared per frame; else `delta`."""
+    total_normalised_delta: float
 
 
 class TotalChange(NamedTuple):
@@ -39,6 +43,8 @@ class TotalChange(NamedTuple):
     delta: float
     significant: bool
     unit: str
+    old_frames: int | None = None
+    new_frames: int | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,6 +60,9 @@ class DiffValues:
     by: str
     sort: Sort
     noise: Noise
+    old_frames: int | None
+    new_frames: int | None
+    """If so, rows are ordered and judged by their cost for each frame."""
     old_total: float
     new_total: float
     delta: float
@@ -74,16 +83,21 @@ def compare(
     if old.profile.measures != new.profile.measures:
         sides = (f"{p.name} ({p.format}) counts {p.measures}" for p in (old.profile, new.profile))
         raise QueryError(f"the two reports cannot be compared: {', but '.join(sides)}")
-    keys, before, after = _aligned_costs(old, new, exact_names)
-    significant = is_significant(old, before, new, after)
-    delta = after.value - before.value
-    chosen = largest(np.abs(delta[sort_row(sort)]), np.arange(len(keys)), keys.__getitem__, limit)
+    keys, groupings = _aligned_groupings(old, new, exact_names)
+    judge = Judge(old, new)
+    before, after = costs(old, groupings[0]), costs(new, groupings[1])
+    summations = summation(old, groupings[0]), summation(new, groupings[1])
+    significant = judge.is_significant(before, after, summations)
+    change = judge.change(before.value, after.value)
+    present = np.flatnonzero(before.value[1] + after.value[1])
+    chosen = largest(np.abs(change[sort_row(sort)]), present, keys.__getitem__, limit)
     shown = [row for row, _ in chosen]
     columns = [
         column[own_or_total, shown].tolist()
         for own_or_total in (0, 1)
-        for column in (before.value, after.value, delta, significant)
+        for column in (before.value, after.value, after.value - before.value, significant)
     ]
+    columns += change[:, shown].tolist()
     total = _total_change(old, new)
     summaries = summarise(old.profile), summarise(new.profile)
     return DiffValues(
@@ -95,7 +109,7 @@ def compare(
             for problem in profile.problems
         ),
         totals={
-            name: _total_change(*(Selection(side.profile, Query(name)) for side in (old, new)))
+            name: _total_change(*(_whole(side, name) for side in (old, new)))
             for name in summaries[0].totals
             if name in summaries[1].totals
         },
@@ -103,28 +117,40 @@ def compare(
         unit=old.metric.unit,
         by=grouping_of(old).name,
         sort=sort,
-        noise=noise_between(old, new),
+        noise=judge.noise,
+        old_frames=total.old_frames,
+        new_frames=total.new_frames,
         old_total=total.old,
         new_total=total.new,
         delta=total.delta,
         significant=total.significant,
         rows=tuple(Change(*key, *row) for (_, key), *row in zip(chosen, *columns, strict=True)),
-        changed_rows=int(np.count_nonzero(delta[sort_row(sort)])),
+        changed_rows=int(np.count_nonzero(change[sort_row(sort)])),
         significant_rows=int(np.count_nonzero(significant[sort_row(sort)])),
     )
 
 
+def _whole(selection: Selection, metric: str) -> Selection:
+    return Selection(selection.profile, selection.query.only(*FRAMING).measuring(metric))
+
+
 def _total_change(old: Selection, new: Selection) -> TotalChange:
-    before, after = old.total(), new.total()
-    significant = is_significant(old, before, new, after)
+    judge, before, after = Judge(old, new), old.total(), new.total()
+    summations = _sum_of_all(old), _sum_of_all(new)
+    significant = judge.is_significant(before, after, summations).item()
     values = before.value.item(), after.value.item()
-    return TotalChange(*values, values[1] - values[0], significant.item(), old.metric.unit)
+    frames = judge.frames or (None, None)
+    return TotalChange(*values, values[1] - values[0], significant, old.metric.unit, *frames)
 
 
-def _aligned_costs(
+def _sum_of_all(selection: Selection) -> Summation:
+    return Summation(constant(0, len(selection.profile.events)), 1, lambda sums: sums)
+
+
+def _aligned_groupings(
     old: Selection, new: Selection, exact_names: bool
-) -> tuple[list[Key], Estimate, Estimate]:
-    """The rows of either run, and what each costs in the old one and in the new."""
+) -> tuple[list[Key], list[Grouping]]:
+    """The rows of either run, and for each run the grouping whose groups they are."""
     groupings = [grouping_of(side) for side in (old, new)]
     identify = identities(groupings[0].name, old.profile, new.profile, exact_names)
     row_of: dict[Key, int] = {}
@@ -133,11 +159,7 @@ def _aligned_costs(
         used = np.flatnonzero(np.bincount(grouping.codes)).tolist()
         rows[used] = [row_of.setdefault(identity(grouping.key(g)), len(row_of)) for g in used]
     # Costs are summed straight into the shared rows, so that a stack still counts once in each.
-    before, after = (
-        costs(side, grouping._replace(size=len(row_of), codes=rows[grouping.codes]))
-        for side, grouping, rows in zip((old, new), groupings, rows_of_groups, strict=True)
-    )
-    present = np.flatnonzero(before.value[1] + after.value[1])
-    keys = list(row_of)
-    columns = (slice(None), present)
-    return [keys[row] for row in present.tolist()], before.take(columns), after.take(columns)
+    return list(row_of), [
+        grouping._replace(size=len(row_of), codes=rows[grouping.codes])
+        for grouping, rows in zip(groupings, rows_of_groups, strict=True)
+    ]

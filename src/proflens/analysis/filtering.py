@@ -1,6 +1,7 @@
 """What each filter means."""
 
-from collections.abc import Callable
+import dataclasses
+from collections.abc import Callable, Iterable
 from functools import reduce
 from typing import Any
 
@@ -14,7 +15,7 @@ from proflens.analysis.matching import (
     match_stacks,
     match_texts,
 )
-from proflens.analysis.moments import lives_of, period_of, starts_of, time_of
+from proflens.analysis.moments import lives_of, period_of, time_of
 from proflens.model.amounts import Moment, Range
 from proflens.model.arrays import Indices, Integers, Mask
 from proflens.model.errors import QueryError
@@ -22,9 +23,11 @@ from proflens.model.filters import SPECS, Filter, flag_of
 from proflens.model.patterns import Pattern, Sequence
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
-from proflens.model.tables import LabelSets
+from proflens.model.tables import Category, LabelSets, Locations
 
 HIDING = ("hide", "mine", "own")
+SETTINGS = (*HIDING, "group", "frame_zone", "frame_level")
+"""These change how events are seen, not which ones count."""
 
 
 def hidden_locations(profile: ProfileData, query: Query) -> Mask | None:
@@ -40,14 +43,39 @@ def hidden_locations(profile: ProfileData, query: Query) -> Mask | None:
     return hidden if hidden.any() else None
 
 
+def renamed_locations(profile: ProfileData, query: Query) -> Locations:
+    """Those that match a `--group` are named after the first such pattern, and have no place."""
+    locations = profile.locations
+    patterns = [pattern for patterns in query.values_of("group") for pattern in patterns]
+    if not patterns:
+        return locations
+    names = Category.of([*locations.name.names, *(pattern.text for pattern in patterns)])
+    files = Category.of([*locations.file.names, ""])
+    codes, is_kept = locations.name.codes.astype(np.int32), np.ones(len(locations), np.bool_)
+    for index, pattern in enumerate(patterns, len(locations.name.names)):
+        matches = match_locations(locations, [pattern]) & is_kept
+        codes[matches], is_kept[matches] = index, False
+    return dataclasses.replace(
+        locations,
+        name=Category(names.codes[codes], names.names),
+        file=Category(files.codes[np.where(is_kept, locations.file.codes, -1)], files.names),
+        line=locations.line * is_kept,
+        column=locations.column * is_kept,
+    )
+
+
+def check_usable(profile: ProfileData, filters: Iterable[Filter]) -> None:
+    usable = usable_filters(profile)
+    for chosen in filters:
+        if chosen.name not in usable:
+            raise QueryError(
+                f"{flag_of(chosen.name)} makes no sense for this file; its filters are "
+                + ", ".join(map(flag_of, usable))
+            )
+
+
 def passing_events(profile: ProfileData, chosen: Filter, innermost: Callable[[], Indices]) -> Mask:
     """`innermost` gives each event's last visible location."""
-    usable = usable_filters(profile)
-    if chosen.name not in usable:
-        raise QueryError(
-            f"{flag_of(chosen.name)} makes no sense for this file; its filters are "
-            + ", ".join(map(flag_of, usable))
-        )
     if chosen.name == "where":
         return match_locations(profile.locations, chosen.value).take(innermost())
     return _TESTS[chosen.name](profile, chosen.value)
@@ -65,6 +93,8 @@ def usable_filters(profile: ProfileData) -> list[str]:
         "size": "size" in events.quantities,
         "heap": "heap" in events.categories,
         "promoted": "promoted" in events.milestones,
+        "group": profile.locations.unit_names is None,
+        "frames skip frame_zone frame_level": profile.zones is not None,
     }
     unusable = {name for names, has in has_column.items() if not has for name in names.split()}
     return [name for name in SPECS if name not in unusable]
@@ -138,9 +168,9 @@ _TESTS: dict[str, Callable[[ProfileData, Any], Mask]] = {
     "process": _process,
     "label": lambda p, sequences: reduce(np.logical_and, _labelled(p, sequences)),
     "ignore_label": lambda p, sequences: ~reduce(np.logical_or, _labelled(p, sequences)),
-    "from_": lambda p, moment: starts_of(p) >= time_of(p, moment),
-    "until": lambda p, moment: starts_of(p) < time_of(p, moment),
-    "allocated": lambda p, bounds: period_of(p, bounds).holds(starts_of(p)),
+    "from_": lambda p, moment: p.starts() >= time_of(p, moment),
+    "until": lambda p, moment: p.starts() < time_of(p, moment),
+    "allocated": lambda p, bounds: period_of(p, bounds).holds(p.starts()),
     "collected": lambda p, bounds: period_of(p, bounds).holds(lives_of(p).end),
     "live_at": moments.live_at,
     "live_throughout": _live_throughout,

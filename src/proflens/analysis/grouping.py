@@ -66,14 +66,14 @@ def grouping_of(selection: Selection) -> Grouping:
         others = (m for m in selection.profile.metrics if m.groupings not in (None, names))
         more = "".join(f"; or for {m.name}, {', '.join(m.groupings or ())}" for m in others)
         raise QueryError(f"{subject} cannot be grouped by {name!r}; use {', '.join(names)}{more}")
-    return _named(selection.profile, name)
+    return _named(selection, name)
 
 
 def tree_grouping(selection: Selection, asked: Grouping) -> Grouping:
     """What the levels of a tree are: functions, or else every unit down to the one asked for."""
     locations = selection.profile.locations
     if locations.unit_names is None:
-        return asked if asked.of_locations else _named(selection.profile, "function")
+        return asked if asked.of_locations else _named(selection, "function")
     is_shown = ~np.isin(locations.tag, _UNITS_BELOW.get(asked.name, ()))
     if asked.name == "package":
         is_shown = locations.owners["package"].codes == locations.name.codes
@@ -82,14 +82,21 @@ def tree_grouping(selection: Selection, asked: Grouping) -> Grouping:
     )
 
 
-def _named(profile: ProfileData, name: str) -> Grouping:
-    locations, events = profile.locations, profile.events
+def _named(selection: Selection, name: str) -> Grouping:
+    profile = selection.profile
+    locations, events = selection.locations, profile.events
     if name in ("function", "line") and name not in locations.owners:
-        if (name, "grouping") not in profile.cache:
-            profile.cache[name, "grouping"] = _by_place(name, locations)
-        grouping: Grouping = profile.cache[name, "grouping"]
+        cache = profile.cache if locations is profile.locations else {}
+        if (name, "grouping") not in cache:
+            cache[name, "grouping"] = _by_place(name, locations)
+        grouping: Grouping = cache[name, "grouping"]
         return grouping
-    if texts := {"name": locations.name, "file": locations.file, **locations.owners}.get(name):
+    if texts := {
+        "name": locations.name,
+        "zone": locations.name,
+        "file": locations.file,
+        **locations.owners,
+    }.get(name):
         named, no_row = _by_text(name, texts, True), Key(locations.name.text(0))
         return named._replace(key=lambda group: named.key(group) if group else no_row)
     if name == "process":

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from proflens.analysis.sums_kernel import sum_by
+from proflens.model import limits
 from proflens.model.amounts import Moment, Range, Share
 from proflens.model.arrays import Counts, Indices, Integers, Mask
 from proflens.model.errors import QueryError
@@ -28,18 +29,21 @@ class Period(NamedTuple):
     def holds(self, values: Counts) -> Mask:
         return (self.start <= values) & (values < self.stop)
 
-
-def starts_of(profile: ProfileData) -> Integers:
-    if profile.events.start is None:
-        raise QueryError("this profile has no times")
-    return profile.events.start
+    def edges(self, points: int) -> Integers:
+        """The bounds of that many equal parts, or of fewer if it is too short."""
+        if not isinstance(points, int | np.integer) or points < 1:
+            raise QueryError(f"a chart needs at least 1 point, not {points}")
+        limits.RESULT_ROWS.check(points)
+        length = self.stop - self.start
+        points = min(points, length)
+        return np.array([self.start + length * i // points for i in range(points + 1)])
 
 
 def lives_of(profile: ProfileData) -> Lives:
     events = profile.events
     if events.end is None or events.end_order is None:
         raise QueryError("this profile does not say how long memory lived")
-    return Lives(starts_of(profile), events.end, events.end_order)
+    return Lives(profile.starts(), events.end, events.end_order)
 
 
 def in_one_scale(profile: ProfileData, weights: Counts) -> tuple[Counts, float]:
@@ -73,7 +77,7 @@ def time_of(profile: ProfileData, moment: Moment) -> int:
         return moment
     if moment == "peak":
         row = peak_row(profile)
-        return 0 if row is None else int(starts_of(profile)[row])
+        return 0 if row is None else int(profile.starts()[row])
     share = moment.fraction if isinstance(moment, Share) else 1
     duration = profile.duration or 0
     return duration + 1 if share == 1 else round(duration * share)

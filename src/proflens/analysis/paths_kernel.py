@@ -5,6 +5,7 @@ import numpy as np
 from cython.cimports.proflens.model.views import I32s, InBytes, InI32s, InU32s, U8s, U32s
 
 from proflens.model.arrays import Indices, Mask
+from proflens.model.stack_kernel import depths
 
 
 def match_sequence(
@@ -65,15 +66,6 @@ def outermost_marked(parent: InI32s, location: InI32s, is_marked: InBytes) -> In
         if out[node] == 0 and is_marked[location[node]]:
             out[node] = cython.cast(cython.int, node)
     return outermost
-
-
-def depths(parent: InI32s) -> Indices:
-    node: cython.Py_ssize_t
-    of_node = np.zeros(len(parent), np.int32)
-    depth: I32s = of_node
-    for node in range(1, len(parent)):
-        depth[node] = depth[parent[node]] + 1
-    return of_node
 
 
 def fold_recursion(parent: InI32s, group: InI32s, count: int) -> Indices:

@@ -1,6 +1,6 @@
 """What costs most: each group's own and inclusive cost."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal, NamedTuple
@@ -9,16 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from proflens.analysis.grouping import Grouping, Key, grouping_of
-from proflens.analysis.selection import Estimate, Selection
+from proflens.analysis.selection import Estimate, Selection, Summation
 from proflens.analysis.summary import Report, report_fields
 from proflens.analysis.sums_kernel import sum_by, sum_groups
-from proflens.model.arrays import Counts, Integers
+from proflens.analysis.zones.durations import STATISTICS, Durations
+from proflens.model.arrays import Integers
 from proflens.model.background import Background
 from proflens.model.errors import QueryError
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
 
 Sort = Literal["self", "total"]
+TopSort = Literal["self", "total", "count", "mean", "median", "p95", "p99", "max"]
 
 
 class Row(NamedTuple):
@@ -30,6 +32,25 @@ class Row(NamedTuple):
     total: float
     self_error: float | None
     total_error: float | None
+
+
+class ZoneRow(NamedTuple):
+    """A `Row`, and then the durations of whole zones, which are None if there are none."""
+
+    name: str
+    file: str | None
+    line: int | None
+    column: int | None
+    self: float
+    total: float
+    self_error: float | None
+    total_error: float | None
+    count: int  # type: ignore[assignment]
+    mean: float | None
+    median: int | None
+    p95: int | None
+    p99: int | None
+    max: int | None
 
 
 class Rest(NamedTuple):
@@ -44,10 +65,10 @@ class TopValues(Report):
     metric: str
     unit: str
     by: str
-    sort: Sort
+    sort: TopSort
     total: float
     error: float | None
-    rows: tuple[Row, ...]
+    rows: tuple[Row | ZoneRow, ...]
     rest: Rest
     totals_are_retained: bool
     """Whether a row's total includes the dependencies that only it keeps."""
@@ -55,25 +76,29 @@ class TopValues(Report):
 
 def costs(selection: Selection, grouping: Grouping) -> Estimate:
     """Two rows: the own cost of each group, and its inclusive cost."""
-    profile = selection.profile
-    stacks = profile.stacks
+    index, length, finish = summation(selection, grouping)
+    return selection.measure(lambda weights: finish(sum_by(index, weights, length)))
 
-    def by_location(weights: Counts) -> Integers:
+
+def summation(selection: Selection, grouping: Grouping) -> Summation:
+    """How weights become the two rows of `costs`."""
+    stacks = selection.profile.stacks
+
+    def by_location(weight_of_node: Integers) -> Integers:
         sums = sum_groups(
             stacks.location,
             selection.innermost_of_node,
             stacks.subtree_end,
             grouping.of_visible_locations(selection),
-            sum_by(profile.events.stack, weights, len(stacks) + 1),
+            weight_of_node,
             grouping.size,
         )
         sums[1, 0] = sums[0, 0]
         return sums
 
-    def by_event(weights: Counts) -> Integers:
-        return np.tile(sum_by(grouping.codes, weights, grouping.size), (2, 1))
-
-    return selection.measure(by_location if grouping.of_locations else by_event)
+    if grouping.of_locations:
+        return Summation(selection.profile.events.stack, len(stacks) + 1, by_location)
+    return Summation(grouping.codes, grouping.size, lambda sums: np.tile(sums, (2, 1)))
 
 
 def own_by_node(selection: Selection) -> NDArray[Any]:
@@ -85,7 +110,7 @@ def own_by_node(selection: Selection) -> NDArray[Any]:
 def sort_row(sort: str) -> int:
     """Which row of `costs` to sort by."""
     if sort not in ("self", "total"):
-        raise QueryError(f"rows can be sorted by self or total, not {sort!r}")
+        raise QueryError(f"these rows can be sorted by self or total, not {sort!r}")
     return int(sort == "total")
 
 
@@ -108,22 +133,32 @@ def largest(
 
 
 def rank(
-    profile: ProfileData, query: Query, sort: Sort, limit: int, retained: Mapping[str, int]
+    profile: ProfileData, query: Query, sort: TopSort, limit: int, retained: Mapping[str, int]
 ) -> TopValues:
     """`retained` replaces the inclusive cost of the groups that it names."""
     selection = Selection(profile, query)
     grouping = grouping_of(selection)
     heading = Background(partial(report_fields, profile, query))
+    has_durations = profile.zones is not None and grouping.of_locations
+    counting = Background(partial(Durations, selection, grouping)) if has_durations else None
     cost = costs(selection, grouping)
-    present = np.flatnonzero(cost.value[1])
+    durations = counting.result() if counting else None
+    # A zone may take no time at all.
+    present = np.flatnonzero(cost.value[1] + (durations.counts if durations else 0))
     for group in present.tolist() if retained else ():
         cost.value[1, group] = retained.get(grouping.key(group).name, cost.value[1, group])
-    chosen = largest(cost.value[sort_row(sort)], present, grouping.key, limit)
+    if durations and sort in STATISTICS:
+        order = np.zeros(grouping.size)
+        order[present] = durations.statistics(present)[STATISTICS.index(sort)]
+    else:
+        order = cost.value[sort_row(sort)]
+    chosen = largest(order, present, grouping.key, limit)
     groups = [group for group, _ in chosen]
     own, inclusive = cost.take((0, groups)), cost.take((1, groups))
     amounts = zip(
         own.value.tolist(), inclusive.value.tolist(), own.errors(), inclusive.errors(), strict=True
     )
+    rows = [Row(*key, *amount) for (_, key), amount in zip(chosen, amounts, strict=True)]
     total = selection.total()
     return TopValues(
         *heading.result(),
@@ -133,7 +168,13 @@ def rank(
         sort=sort,
         total=total.value.item(),
         error=total.errors()[0],
-        rows=tuple(Row(*key, *amount) for (_, key), amount in zip(chosen, amounts, strict=True)),
+        rows=tuple(_with_durations(rows, durations, groups) if durations else rows),
         totals_are_retained=bool(retained),
         rest=Rest(len(present) - len(groups), np.delete(cost.value[0], groups).sum().item()),
     )
+
+
+def _with_durations(rows: list[Row], durations: Durations, groups: list[int]) -> Iterator[ZoneRow]:
+    columns = (column.tolist() for column in durations.statistics(np.array(groups, np.int64)))
+    for row, count, *times in zip(rows, *columns, strict=True):
+        yield ZoneRow._make((*row, count, *(times if count else [None] * len(times))))

@@ -1,6 +1,6 @@
 """Applies a query to a profile: which events count, and what they weigh."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property, reduce
 from itertools import product
 from typing import Any, NamedTuple
@@ -8,15 +8,23 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from proflens.analysis.filtering import HIDING, hidden_locations, passing_events
+from proflens.analysis.filtering import (
+    SETTINGS,
+    check_usable,
+    hidden_locations,
+    passing_events,
+    renamed_locations,
+)
 from proflens.analysis.moments import period_of
 from proflens.analysis.paths_kernel import innermost_visible
 from proflens.analysis.sums_kernel import sum_where
+from proflens.analysis.zones.windows import WINDOWING, Window, own_times_in, rows_in, windows_of
 from proflens.model.amounts import Range
-from proflens.model.arrays import Counts, Floats, Indices, Integers, Mask
+from proflens.model.arrays import Counts, Floats, Indices, Integers, Mask, sum_of
 from proflens.model.errors import QueryError
 from proflens.model.profile import Metric, Noise, ProfileData
 from proflens.model.query import Query
+from proflens.model.tables import Locations
 
 
 class Estimate(NamedTuple):
@@ -38,32 +46,55 @@ class Estimate(NamedTuple):
         return errors
 
 
+class Summation(NamedTuple):
+    """Weights are added up by each event's `index`, and `finish` is applied to the sums."""
+
+    index: Indices  # type: ignore[assignment]
+    length: int
+    finish: Callable[[Integers], Integers]
+
+
 class Selection:
     def __init__(self, profile: ProfileData, query: Query) -> None:
         self.profile = profile
         self.query = query
         self.metric = metric_of(profile, query)
         self.hidden = hidden_locations(profile, query)
-        self._filters = [chosen for chosen in query.filters if chosen.name not in HIDING]
+        apart = (*SETTINGS, *WINDOWING) if profile.zones else SETTINGS
+        self._filters = list(query.without(*apart).filters)
         for bounds in product(query.values_of("from_"), query.values_of("until")):
             period_of(profile, Range(*bounds))  # Refuses a window that runs backwards.
         if self.metric.only:
             self._filters.append(self.metric.only)
+        check_usable(profile, [*query.filters, *self._filters])
+
+    @cached_property
+    def locations(self) -> Locations:
+        """As rows are named. Filters see the profile's own."""
+        return renamed_locations(self.profile, self.query)
+
+    @cached_property
+    def windows(self) -> list[Window] | None:
+        """For zones, the part of each thread that counts. None if it all does."""
+        return windows_of(self.profile, self.query) if self.profile.zones else None
 
     @cached_property
     def passes(self) -> Mask | None:
         """Which events count. None if they all do."""
-        masks = (
-            passing_events(self.profile, chosen, lambda: self.innermost_of_event)
-            for chosen in self._filters
-        )
-        return reduce(np.logical_and, masks) if self._filters else None
+        masks = self._masks()
+        first = next(masks, None)
+        return None if first is None else reduce(np.logical_and, masks, first)
 
     @cached_property
     def weights(self) -> Counts:
         """Of every event; 0 for those that are filtered out."""
-        weights = self.profile.events.weights[self.metric.weight]
-        return weights if self.passes is None else weights * self.passes
+        return self._unfiltered if self.passes is None else self._unfiltered * self.passes
+
+    @cached_property
+    def _unfiltered(self) -> Counts:
+        if self.windows and self.metric.unit == "nanoseconds":
+            return own_times_in(self.profile, self.windows)
+        return self.profile.events.weights[self.metric.weight]
 
     @cached_property
     def innermost_of_node(self) -> Indices:
@@ -85,10 +116,10 @@ class Selection:
         if self.metric not in cache:
             passes = self.passes
             cache[self.metric] = self._measure(
-                self.profile.events.weights[self.metric.weight],
+                self._unfiltered,
                 lambda weights: np.array(
                     [
-                        weights.sum(dtype=np.int64)
+                        sum_of(weights)
                         if passes is None
                         else sum_where(weights, passes.view(np.uint8))
                     ]
@@ -96,6 +127,15 @@ class Selection:
             )
         total: Estimate = cache[self.metric]
         return total
+
+    def _masks(self) -> Iterator[Mask]:
+        profile = self.profile
+        for chosen in self._filters:
+            yield passing_events(profile, chosen, lambda: self.innermost_of_event)
+        if self.windows:
+            yield rows_in(profile, self.windows)
+        if self.hidden is not None and not self.metric.is_inherited:
+            yield (~self.hidden)[profile.stacks.location].take(profile.events.stack)
 
     def _measure(self, weights: Counts, add_up: Callable[[Counts], Integers]) -> Estimate:
         sampling = [(each.scale, each.sample_rate or 0) for each in self.profile.sources]

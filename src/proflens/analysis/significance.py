@@ -1,38 +1,104 @@
-"""Whether a change between two runs is more than sampling noise."""
+"""Whether a change between two runs is more than noise."""
 
 import math
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from proflens.analysis.selection import Estimate, Selection
+from proflens.analysis.selection import Estimate, Selection, Summation
 from proflens.model.arrays import Floats, Mask
 from proflens.model.profile import Noise
 
+if TYPE_CHECKING:
+    from proflens.analysis.zones.frame_noise import PerFrame, Stretches
+
 FALSE_ALARMS = 0.01
 """At most this share of comparisons of an unchanged program mark any row as significant."""
+LEAST_TIME_CHANGE = 0.05
+"""Whole runs of one program differ by this much, which the frames of one run cannot show."""
+_FEWEST_FRAMES = 2
 
 
-def noise_between(old: Selection, new: Selection) -> Noise:
-    noises = {old.metric.noise, new.metric.noise}
-    return next(n for n in (Noise.UNKNOWN, Noise.SAMPLED, Noise.EXACT) if n in noises)
+class Judge:
+    """Compares the amounts of two selections."""
+
+    def __init__(self, old: Selection, new: Selection) -> None:
+        self._old, self._new = old, new
+
+    @cached_property
+    def frames(self) -> tuple[int, int] | None:
+        """How many each run has, if they are compared per frame."""
+        if {self._old.metric.noise, self._new.metric.noise} != {Noise.FRAMES}:
+            return None
+        old, new = (stretches.frames for stretches in self._stretches)
+        return (old, new) if old and new else None
+
+    @cached_property
+    def noise(self) -> Noise:
+        if self.frames and min(self.frames) >= _FEWEST_FRAMES:
+            return Noise.FRAMES
+        noises = {self._old.metric.noise, self._new.metric.noise}
+        if noises & {Noise.UNKNOWN, Noise.FRAMES}:
+            return Noise.UNKNOWN
+        return Noise.SAMPLED if Noise.SAMPLED in noises else Noise.EXACT
+
+    def change(self, before: NDArray[Any], after: NDArray[Any]) -> NDArray[Any]:
+        """Per frame, if there are frames."""
+        if self.frames:
+            before, after = before / self.frames[0], after / self.frames[1]
+        change: NDArray[Any] = after - before
+        return change
+
+    def is_significant(
+        self, before: Estimate, after: Estimate, summations: tuple[Summation, Summation]
+    ) -> Mask:
+        """For each pair of amounts, which come from the summations.
+
+        Where no noise is known, any change counts.
+        """
+        if self.noise == Noise.SAMPLED:
+            deviance = _sampling_deviance(
+                _as_samples(self._old, before), _as_samples(self._new, after)
+            )
+        elif self.noise == Noise.FRAMES:
+            old, new = (a.per_frame(b) for a, b in zip(self._stretches, summations, strict=True))
+            is_time = self._old.metric.unit == "nanoseconds"
+            deviance = _frame_deviance(old, new, LEAST_TIME_CHANGE if is_time else 1e-12)
+        else:
+            changed: Mask = self.change(before.value, after.value) != 0
+            return changed
+        # If nothing changed, a deviance exceeds t with a chance of at most 2 exp(-t / 2).
+        comparisons = max(1, int(np.count_nonzero(before.value + after.value)))
+        return deviance > 2 * math.log(2 * comparisons / FALSE_ALARMS)
+
+    @cached_property
+    def _stretches(self) -> "tuple[Stretches, Stretches]":
+        from proflens.analysis.zones.frame_noise import Stretches
+
+        return Stretches(self._old), Stretches(self._new)
 
 
-def is_significant(old: Selection, before: Estimate, new: Selection, after: Estimate) -> Mask:
-    """For each pair of amounts. Where no noise is known, any change counts."""
-    if noise_between(old, new) != Noise.SAMPLED:
-        changed: Mask = before.value != after.value
-        return changed
-    sides = _as_samples(old, before), _as_samples(new, after)
+def _sampling_deviance(*sides: tuple[Floats, Floats]) -> Floats:
+    """If nothing changed, each sample fell in either run with a chance set by the two rates."""
     both = sides[0][0] + sides[1][0]
-    # If nothing changed, each sample fell in either run with a chance set by the two rates. The
-    # deviance from that exceeds t with a chance of at most 2 exp(-t / 2), however few the samples.
     unchanged = both / (1 / sides[0][1] + 1 / sides[1][1])
     deviance = np.zeros(both.shape)
     for counts, scales in sides:
         seen = counts > 0
         deviance[seen] += 2 * counts[seen] * np.log((counts * scales)[seen] / unchanged[seen])
-    comparisons = max(1, int(np.count_nonzero(both)))
-    return deviance > 2 * math.log(2 * comparisons / FALSE_ALARMS)
+    return deviance
+
+
+def _frame_deviance(old: "PerFrame", new: "PerFrame", least_share: float) -> Floats:
+    """Welch's t of the change beyond the least that counts, on the scale of a squared z."""
+    change = np.abs(new.mean - old.mean) - least_share * np.maximum(old.mean, new.mean)
+    variance = old.variance + new.variance
+    with np.errstate(divide="ignore", invalid="ignore"):
+        freedom = variance**2 / (old.variance**2 / old.freedom + new.variance**2 / new.freedom)
+        deviance = (freedom - 0.5) * np.log1p(change**2 / variance / freedom)
+    return np.where(change <= 0, 0, np.where(variance > 0, deviance, np.inf))
 
 
 def _as_samples(selection: Selection, estimate: Estimate) -> tuple[Floats, Floats]:

@@ -9,13 +9,14 @@ import numpy as np
 from proflens.analysis.filtering import usable_filters
 from proflens.analysis.grouping import grouping_names
 from proflens.analysis.moments import time_of
-from proflens.analysis.paths_kernel import depths
 from proflens.analysis.selection import Selection
 from proflens.analysis.sums_kernel import sum_by
+from proflens.analysis.zones.framing import frames_of
 from proflens.model.problems import Problem
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
 from proflens.model.size import FIRST_NAMES
+from proflens.model.stack_kernel import depths
 from proflens.model.tables import NEVER, Tag
 
 
@@ -75,7 +76,8 @@ def report_fields(
 
 
 def describe(profile: ProfileData, query: Query) -> InfoValues:
-    measure = _measure_tables if profile.locations.unit_names is None else _count_units
+    has_units = profile.locations.unit_names is not None
+    measured = _count_units(profile) if has_units else _measure_tables(profile, query)
     return InfoValues(
         *report_fields(profile, query),
         format=profile.format,
@@ -83,7 +85,7 @@ def describe(profile: ProfileData, query: Query) -> InfoValues:
         metrics={
             m.name: _total(Selection(profile, query.measuring(m.name))) for m in profile.metrics
         },
-        details={**profile.details, **measure(profile)},
+        details={**profile.details, **measured},
         groupings=tuple(
             dict.fromkeys(n for m in profile.metrics for n in grouping_names(profile, m))
         ),
@@ -109,13 +111,18 @@ def _count_units(profile: ProfileData) -> dict[str, Any]:
     return details
 
 
-def _measure_tables(profile: ProfileData) -> dict[str, Any]:
+def _measure_tables(profile: ProfileData, query: Query) -> dict[str, Any]:
     events, stacks = profile.events, profile.stacks
     details: dict[str, Any] = {"start_time": profile.clock_origin, "duration": profile.duration}
     if events.end is not None and events.end_order is not None:
         details["peak_time"] = time_of(profile, "peak")
         details["allocations"] = len(events)
         details["collections"] = int(np.count_nonzero(events.end != NEVER))
+    elif zones := profile.zones:
+        details["zones"] = len(events)
+        details["open_zones"] = sum(len(thread.open_rows) for thread in zones.threads)
+        details["frames"] = max(len(frames.row) for frames in frames_of(profile, query))
+        details["variables"] = sum(int(t.marks.log.is_variable().sum()) for t in zones.threads)
     else:
         details["events"] = len(events)
     if promoted := events.milestones.get("promoted"):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from proflens.analysis.filtering import HIDING
+from proflens.analysis.filtering import SETTINGS
 from proflens.analysis.grouping import Key, grouping_of
 from proflens.analysis.moments import (
     Lives,
@@ -14,13 +14,13 @@ from proflens.analysis.moments import (
     in_one_scale,
     live_after_each,
     lives_of,
-    starts_of,
     window_of,
 )
 from proflens.analysis.rank import largest
 from proflens.analysis.selection import Selection
 from proflens.analysis.summary import Report, report_fields
 from proflens.analysis.sums_kernel import highest_live, sum_by, sum_live
+from proflens.analysis.zones.windows import own_times_by, period_around
 from proflens.model import limits
 from proflens.model.arrays import Counts, Indices, Integers, constant
 from proflens.model.errors import QueryError
@@ -70,29 +70,25 @@ def timeline(
         raise QueryError("split a timeline either --by a grouping or into --series, not both")
     if OTHER in named:
         raise QueryError(f"{OTHER} is the name of the catch-all series")
-    if not isinstance(points, int | np.integer) or points < 1:
-        raise QueryError(f"a timeline needs at least 1 point, not {points}")
-    limits.RESULT_ROWS.check(points)
     has_levels = any(metric.name == "live" for metric in profile.metrics)
     is_level = has_levels and query.metric in (None, "live", "peak")
     window = window_of(profile, query)
     # Blocks from before the window are still live in it.
     unbounded = query.without("from_", "until")
     selection = Selection(profile, unbounded._replace(metric=None if is_level else query.metric))
+    edges = period_around(selection.windows, window).edges(points)
     weights, scale = in_one_scale(profile, selection.weights)
     if not selection.metric.scaled:
         weights, scale = selection.weights, 1
-    points = min(points, window.stop - window.start)
-    edges = np.array(
-        [window.start + (window.stop - window.start) * i // points for i in range(points + 1)]
-    )
-    curve = (
-        _Level(lives_of(profile), weights, edges)
-        if is_level
-        else _Flow(_times_of(selection), weights, edges)
-    )
+    curve: _Curve
+    if is_level:
+        curve = _Level(lives_of(profile), weights, edges)
+    elif profile.zones and selection.metric.unit == "nanoseconds":
+        curve = _Spread(selection, edges)
+    else:
+        curve = _Flow(_times_of(selection), weights, edges)
     series, keys = _split(selection, named, curve, limit)
-    limits.RESULT_ROWS.check(points * len(keys))
+    limits.RESULT_ROWS.check((len(edges) - 1) * len(keys))
     values, peaks, peak_time = curve.sample(series, len(keys))
     totals = values.sum(axis=1)
     return TimelineValues(
@@ -102,7 +98,7 @@ def timeline(
         by=query.by and grouping_of(selection).name,
         is_level=is_level,
         times=tuple(edges[:-1].tolist()),
-        until=window.stop,
+        until=edges.item(-1),
         totals=tuple((totals * scale).tolist()),
         peak=totals.max().item() * scale,
         peak_time=peak_time,
@@ -164,27 +160,54 @@ class _Flow:
     def sample(self, series: Indices, count: int) -> tuple[Integers, Integers, int]:
         cells = self._periods * np.int32(count) + series[self._rows]
         values = sum_by(cells, self._weights, (len(self._edges) - 1) * count).reshape(-1, count)
-        return values, values.max(axis=0), int(self._edges[values.sum(axis=1).argmax()])
+        return _with_peaks(values, self._edges)
+
+
+class _Spread:
+    """A zone's own time is shared among the periods that it falls in."""
+
+    def __init__(self, selection: Selection, edges: Integers) -> None:
+        self._selection, self._edges = selection, edges
+
+    def sizes(self, series: Indices, count: int) -> Integers:
+        sizes: Integers = self._cells(series, count, self._edges[[0, -1]])[0]
+        return sizes
+
+    def sample(self, series: Indices, count: int) -> tuple[Integers, Integers, int]:
+        return _with_peaks(self._cells(series, count, self._edges), self._edges)
+
+    def _cells(self, series: Indices, count: int, edges: Integers) -> Integers:
+        selection = self._selection
+        if selection.passes is not None:
+            series = np.where(selection.passes, series, np.int32(-1))
+        return own_times_by(selection.profile, selection.windows, series, count, edges)
+
+
+_Curve = _Level | _Flow | _Spread
+
+
+def _with_peaks(values: Integers, edges: Integers) -> tuple[Integers, Integers, int]:
+    return values, values.max(axis=0), int(edges[values.sum(axis=1).argmax()])
 
 
 def _times_of(selection: Selection) -> Integers:
     """A metric that is named after a milestone (`promoted`) happens at that time."""
     events = selection.profile.events
     milestone = events.milestones.get(selection.metric.name)
-    return milestone.as_column(len(events)) if milestone else starts_of(selection.profile)
+    return milestone.as_column(len(events)) if milestone else selection.profile.starts()
 
 
 def _split(
-    selection: Selection, named: Mapping[str, Query], curve: _Level | _Flow, limit: int
+    selection: Selection, named: Mapping[str, Query], curve: _Curve, limit: int
 ) -> tuple[Indices, list[Key]]:
     """Each event's series, and the series' names."""
     profile, query = selection.profile, selection.query
     if named:
         series = np.full(len(profile.events), len(named), np.int32)
-        hiding = tuple(chosen for chosen in query.filters if chosen.name in HIDING)
+        settings = query.only(*SETTINGS).filters
         # Last to first, so that the first match wins.
         for index, own in reversed(list(enumerate(named.values()))):
-            passes = Selection(profile, Query(filters=hiding + own.filters)).passes
+            passes = Selection(profile, Query(filters=settings + own.filters)).passes
             series[slice(None) if passes is None else passes] = index
         return series, [*map(Key, named), Key(OTHER)]
     if not query.by:

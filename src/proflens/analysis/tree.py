@@ -9,7 +9,6 @@ import numpy as np
 from proflens.analysis.grouping import Key, grouping_of, tree_grouping
 from proflens.analysis.matching import match_locations, name_some
 from proflens.analysis.nesting import depth_first
-from proflens.analysis.paths_kernel import depths
 from proflens.analysis.rank import check_limit
 from proflens.analysis.selection import Estimate, Selection
 from proflens.analysis.summary import Report, report_fields
@@ -21,6 +20,7 @@ from proflens.model.errors import QueryError
 from proflens.model.patterns import parse_pattern
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
+from proflens.model.stack_kernel import depths
 
 
 class Node(NamedTuple):

@@ -2,16 +2,17 @@
 
 import dataclasses
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Unpack
 
+from proflens.formats.loading import Input, load, load_side_file
 from proflens.formats.options import ReadOptions
-from proflens.formats.registry import Input, load, load_side_file, writer_of
+from proflens.formats.registry import writable
 from proflens.formats.stream import Progress
 from proflens.model import defaults
-from proflens.model.amounts import TimeText, parse_share
+from proflens.model.amounts import TimeText, parse_frame_time, parse_share
 from proflens.model.errors import InputError, QueryError
 from proflens.model.filters import Filters
 from proflens.model.problems import Problem
@@ -20,16 +21,21 @@ from proflens.model.query import Query
 
 # Each method imports its own analysis, since start-up is much of a short run.
 if TYPE_CHECKING:
-    from proflens.analysis.rank import Sort
+    from proflens.analysis.rank import Sort, TopSort
+    from proflens.api.threads import ZoneThread
     from proflens.api.units import Unit
+    from proflens.formats.tharsis.events import Event
     from proflens.report.views.dependencies import Deps, DynamicCalls
     from proflens.report.views.diff import Diff
+    from proflens.report.views.frame import Frame
+    from proflens.report.views.frames import Frames
     from proflens.report.views.info import Info
     from proflens.report.views.leaks import Leaks
     from proflens.report.views.objects import Objects
     from proflens.report.views.timeline import Timeline
     from proflens.report.views.top import Top
     from proflens.report.views.tree import Tree
+    from proflens.report.views.variables import Variables
     from proflens.report.views.why import Why
 
 _EVERYTHING = Query()
@@ -73,7 +79,7 @@ class Profile:
         by: str | None = None,
         *,
         at: TimeText | None = None,
-        sort: "Sort" = "self",
+        sort: "TopSort" = "self",
         n: int = defaults.ROWS,
     ) -> "Top":
         """The `n` costliest rows, or all for `n=0`. `at` is when `live` is measured."""
@@ -137,6 +143,44 @@ class Profile:
 
         return Leaks(**vars(find_leaks(self.data, self.query.measuring(None, by), n)))
 
+    def frames(
+        self,
+        *,
+        frame_budget: TimeText | None = None,
+        n: int = defaults.FRAMES,
+        points: int = defaults.POINTS,
+    ) -> "Frames":
+        """Frame times, and the `n` worst frames and pauses with their causes."""
+        from proflens.analysis.zones.frames import find_slow_frames
+        from proflens.report.views.frames import Frames
+
+        budget = None if frame_budget is None else parse_frame_time(frame_budget)
+        return Frames(**vars(find_slow_frames(self.data, self.query, budget, n, points)))
+
+    def frame(self, index: int | str = "worst", *, n: int = defaults.TREE_ROWS) -> "Frame":
+        """One frame's `n` longest paths of zones on each thread, beside a typical frame's."""
+        from proflens.analysis.zones.frame_tree import frame_tree
+        from proflens.report.views.frame import Frame
+
+        return Frame(**vars(frame_tree(self.data, self.query, index, n)))
+
+    def variables(self, *, points: int = defaults.POINTS, n: int = defaults.ROWS) -> "Variables":
+        """The statistics of each variable, and its course over time."""
+        from proflens.analysis.zones.variables import describe_variables
+        from proflens.report.views.variables import Variables
+
+        return Variables(**vars(describe_variables(self.data, self.query, points, n)))
+
+    @cached_property
+    def threads(self) -> "tuple[ZoneThread, ...]":
+        """The selected zones of each thread, to iterate over."""
+        from proflens.analysis.selection import Selection
+        from proflens.analysis.zones.excerpt import zone_excerpt
+        from proflens.api.threads import ZoneThread
+
+        data = zone_excerpt(Selection(self.data, self.query))
+        return tuple(ZoneThread(data, thread) for thread in data.zone_tables().threads)
+
     def deps(self, by: str | None = None, *, n: int = defaults.TREE_ROWS) -> "Deps":
         """Packages or libraries with what dropping each would save. It needs a trace."""
         from proflens.analysis.dependencies import dependencies
@@ -179,7 +223,15 @@ class Profile:
         from proflens.formats.output import write_atomically
 
         selection = Selection(self.data, self.query.measuring(None, "function"))
-        data = writer_of(to).write(self.data, own_by_node(selection))
+        chosen = writable(to)
+        if self.kind not in chosen.writes:
+            raise QueryError(f"a {self.kind} profile cannot be written as {to}")
+        if self.data.zones:
+            from proflens.analysis.zones.excerpt import zone_excerpt
+
+            data = chosen.module.write(zone_excerpt(selection))
+        else:
+            data = chosen.module.write(self.data, own_by_node(selection))
         if isinstance(output, str | os.PathLike):
             write_atomically(Path(output), data, self.data.inputs)
         else:
@@ -201,7 +253,7 @@ class Profile:
 
 
 def open(
-    source: Input,
+    source: Input | Sequence[Input],
     *,
     input_format: str | None = None,
     trace: Input | None = None,
@@ -212,6 +264,7 @@ def open(
 ) -> Profile:
     """Reads a path, `-` for standard input, or a binary file, which may be compressed.
 
+    A list of Tharsis.prof streams, or a folder of them, is read as the threads of one program.
     A damaged file gives what is readable and lists its `problems`; with `strict`, it is an error.
     `progress` is called with the bytes read so far and the bytes in all, or 0 if that is unknown.
     A Dart size report may come with the precompiler `trace` and `obfuscation_map` of its build.
@@ -227,9 +280,16 @@ def open(
     return Profile(data)
 
 
+def from_events(*threads: "Iterable[Event]") -> Profile:
+    """A zone profile of these events, with one iterable for each thread."""
+    from proflens.api.threads import profile_of_events
+
+    return Profile(dataclasses.replace(profile_of_events(threads), name="events"))
+
+
 def diff(
-    old: Profile | Input,
-    new: Profile | Input,
+    old: Profile | Input | Sequence[Input],
+    new: Profile | Input | Sequence[Input],
     metric: str | None = None,
     by: str | None = None,
     *,

@@ -26,10 +26,10 @@ class _InOrderGroup(click.Group):
 )
 @click.version_option(package_name="proflens", message="%(package)s %(version)s")
 def cli() -> None:
-    """Where a program's memory and bytes go, and what changed.
+    """Where a program's memory, bytes and time go, and what changed.
 
-    Reads OCaml memtrace traces, Memthol dumps, and the size reports of Dart and Flutter. A file may
-    be compressed with gzip or zstd, and - is standard input.
+    Reads OCaml memtrace traces, Memthol dumps, the size reports of Dart and Flutter, and the
+    streams of Tharsis.prof. A file may be compressed with gzip or zstd, and - is standard input.
 
     \b
     Examples:
@@ -37,6 +37,7 @@ def cli() -> None:
       proflens top app.ctf -m peak          what was live at the peak?
       proflens leaks app.ctf                what keeps growing?
       proflens top app.v8.json -b package   what makes the app big?
+      proflens frames game.tharsis          which frames were slow, and why?
       proflens diff old.ctf new.ctf         what changed?
     """
 
@@ -48,9 +49,9 @@ def report_command(function: Callable[..., None]) -> click.Command:
 
 
 @report_command
-@options.file_argument("file")
+@options.files_argument()
 @options.input_and_output
-def info(file: str, **given: Any) -> None:
+def info(files: tuple[str, ...], **given: Any) -> None:
     """What is this? The format, totals and details of a file.
 
     \b
@@ -59,14 +60,15 @@ def info(file: str, **given: Any) -> None:
       proflens info app.ctf --focus Parser --json
     """
     session = Session(given)
-    session.show(session.open(file).info())
+    session.show(session.open(*files).info())
 
 
 @report_command
-@options.file_argument("file")
-@options.combined(options.metric, options.at, options.by, options.sort, options.rows(defaults.ROWS))
+@options.files_argument()
+@options.combined(options.metric, options.at, options.by, options.top_sort)
+@options.rows(defaults.ROWS)
 @options.input_and_output
-def top(file: str, **given: Any) -> None:
+def top(files: tuple[str, ...], **given: Any) -> None:
     """What costs most?
 
     Self is a row's own cost, and Total adds what it calls. Error is one standard error of sampling.
@@ -77,13 +79,14 @@ def top(file: str, **given: Any) -> None:
       proflens top app.ctf -m peak --by line
       proflens top app.ctf -m live --at 2.5s --size '>4KiB'
       proflens top app.v8.json --by class -w package:app
+      proflens top game.tharsis --group 'batch *' --sort p99
     """
     session = Session(given)
-    session.show(session.open(file).top(**given))
+    session.show(session.open(*files).top(**given))
 
 
 @report_command
-@options.file_argument("file")
+@options.files_argument()
 @options.combined(options.metric, options.at, options.by, options.rows(defaults.TREE_ROWS))
 @click.option("--invert", is_flag=True, help="Start at the sites, and go up to their callers.")
 @click.option("--callers", metavar="FUNCTION", help="Show who calls one function.")
@@ -92,7 +95,7 @@ def top(file: str, **given: Any) -> None:
 @click.option("--depth", type=click.IntRange(0), default=0, metavar="N", help="Show N levels.")
 @click.option("--min-share", default="0%", metavar="SHARE", help="Hide rows below, say, 1%.")
 @options.input_and_output
-def tree(file: str, **given: Any) -> None:
+def tree(files: tuple[str, ...], **given: Any) -> None:
     """Through which callers? The heaviest rows of the call tree.
 
     \b
@@ -102,11 +105,11 @@ def tree(file: str, **given: Any) -> None:
       proflens tree app.ctf --callers Stdlib__List.map
     """
     session = Session(given)
-    session.show(session.open(file).tree(**given))
+    session.show(session.open(*files).tree(**given))
 
 
 @report_command
-@options.file_argument("file")
+@options.files_argument()
 @options.combined(options.metric, options.by, options.rows(defaults.SERIES, "groups"))
 @click.option(
     "--series",
@@ -114,9 +117,11 @@ def tree(file: str, **given: Any) -> None:
     metavar="'NAME: FILTERS'",
     help="Add a series. An event joins the first that it passes, or else (other).",
 )
-@click.option("--points", type=click.IntRange(1), metavar="N", help="Divide the time in N.")
+@options.points
 @options.input_and_output
-def timeline(file: str, series: tuple[str, ...], points: int | None, **given: Any) -> None:
+def timeline(
+    files: tuple[str, ...], series: tuple[str, ...], points: int | None, **given: Any
+) -> None:
     """When? Live memory, or another metric, over time.
 
     Each point is the highest instant of its period, so the peak always shows. --from and --until
@@ -129,9 +134,8 @@ def timeline(file: str, series: tuple[str, ...], points: int | None, **given: An
       proflens timeline app.ctf --series 'cache: --focus Cache' --series 'big: --size 4KiB..'
     """
     session, named = Session(given), parse_series(series)
-    profile = session.open(file)
-    points = points or session.chart_columns() or defaults.POINTS
-    session.show(profile.timeline(series=named, points=points, **given))
+    profile = session.open(*files)
+    session.show(profile.timeline(series=named, points=session.chart_points(points), **given))
 
 
 @report_command
@@ -154,6 +158,56 @@ def leaks(file: str, **given: Any) -> None:
 
 
 @report_command
+@options.files_argument()
+@click.option("--frame-budget", metavar="TIME", help="Count frames over this: 16.6ms, or 60fps.")
+@click.option("--show", metavar="N", help="Print frame N, or 'worst', beside a typical one.")
+@click.option(
+    "-n",
+    "--limit",
+    "n",
+    type=click.IntRange(0),
+    metavar="N",
+    help=f"Show N frames and pauses; 0 shows all. Default: {defaults.FRAMES}. With --show, N rows.",
+)
+@options.combined(options.points, options.input_and_output)
+def frames(
+    files: tuple[str, ...], show: str | None, n: int | None, points: int | None, **given: Any
+) -> None:
+    """Which frames were slow, and why?
+
+    The cause is the deepest zone that explains most of a frame's excess over its neighbours. Give
+    one file for each thread, or a capture of them all.
+
+    \b
+    Examples:
+      proflens frames game.tharsis --frame-budget 16.6ms --skip 30
+      proflens frames game.tharsis --show 311
+      proflens frames profile0.raw.prof profile1.raw.prof --frame-zone tick
+    """
+    session, limit = Session(given), {} if n is None else {"n": n}
+    profile = session.open(*files)
+    if show is None:
+        session.show(profile.frames(points=session.chart_points(points), **limit, **given))
+    else:
+        session.show(profile.frame(show, **limit))
+
+
+@report_command
+@options.files_argument()
+@options.combined(options.rows(defaults.ROWS), options.points, options.input_and_output)
+def variables(files: tuple[str, ...], points: int | None, **given: Any) -> None:
+    """What values did the program record? Statistics, and charts over time.
+
+    \b
+    Examples:
+      proflens variables game.tharsis
+      proflens variables game.tharsis -w entities --frames 300..320
+    """
+    session = Session(given)
+    session.show(session.open(*files).variables(points=session.chart_points(points), **given))
+
+
+@report_command
 @options.combined(options.file_argument("old"), options.file_argument("new"))
 @options.combined(options.metric, options.at, options.by, options.sort, options.rows(defaults.ROWS))
 @click.option("--exact-names", is_flag=True, help="Count moved lines and offsets as changes.")
@@ -161,16 +215,18 @@ def leaks(file: str, **given: Any) -> None:
 def diff(old: str, new: str, **given: Any) -> None:
     """What changed between two runs?
 
-    Rows are matched by name and file. A change that sampling could explain is marked as noise.
+    Rows are matched by name and file. A change that sampling, or the variation between frames,
+    could explain is marked as noise. Zones are compared per frame.
 
     \b
     Examples:
       proflens diff old.ctf new.ctf
       proflens diff old.ctf new.ctf -m live --mine
       proflens diff old.v8.json new.v8.json --by package
+      proflens diff before.tharsis after.tharsis --skip 30
     """
     session = Session(given)
-    before, after = session.open_all(old, new)
+    before, after = session.open_all([old], [new])
     session.show(proflens.diff(before, after, **given))
 
 
@@ -235,18 +291,21 @@ def objects(file: str, **given: Any) -> None:
 
 
 @report_command
-@options.file_argument("file")
-@click.option("--to", required=True, metavar="FORMAT", help="The format to write: dart-tree.")
+@options.files_argument()
+@click.option(
+    "--to", required=True, metavar="FORMAT", help="dart-tree, tharsis, tharsis-csv, despiker."
+)
 @click.option("-o", "--output", required=True, type=click.Path(allow_dash=True), help="Or -.")
 @options.input_options
-def export(file: str, to: str, output: str, **given: Any) -> None:
+def export(files: tuple[str, ...], to: str, output: str, **given: Any) -> None:
     """Write the selection in another format.
 
     \b
     Examples:
       proflens export app.v8.json --to dart-tree -o app.tree.json
+      proflens export game.tharsis --frames 300..320 --to tharsis -o spike.tharsis
     """
-    profile = Session(given).open(file)
+    profile = Session(given).open(*files)
     with writing_output(profile.problems):
         profile.export(sys.stdout.buffer if output == "-" else output, to)
 

@@ -16,10 +16,12 @@ _FILE = click.Path(readable=False, allow_dash=True)
 _METRICS = {
     "heap": "allocated, peak, live, promoted, samples",
     "size": "bytes, file_bytes",
+    "zones": "time, count",
 }
 _GROUPINGS = {
     "heap": "function, name, line, file, module, heap, thread, process, label",
     "size": "function, class, library, package, type, file",
+    "zones": "zone, thread",
 }
 _SYNTAX = """\
 \b
@@ -59,6 +61,11 @@ def combined(*decorators: Decorator) -> Decorator:
 
 def file_argument(name: str) -> Decorator:
     return click.argument(name, type=_FILE)
+
+
+def files_argument() -> Decorator:
+    """Several files are the threads of one program."""
+    return click.argument("files", type=_FILE, nargs=-1, required=True, metavar="FILE...")
 
 
 def rows(default: int, what: str = "rows") -> Decorator:
@@ -151,6 +158,14 @@ sort = click.option(
     default="self",
     help="By own cost (the default), or with callees.",
 )
+top_sort = click.option(
+    "--sort",
+    type=click.Choice(["self", "total", "count", "mean", "median", "p95", "p99", "max"]),
+    default="self",
+    metavar="COLUMN",
+    help="By self (the default) or total; zones also by count, mean, median, p95, p99 or max.",
+)
+points = click.option("--points", type=click.IntRange(1), metavar="N", help="Divide the time in N.")
 input_options = combined(
     click.option(
         "-t",

@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,7 @@ import click
 import proflens
 from proflens.cli.options import take_filters
 from proflens.cli.progress import progress_bar
+from proflens.model import defaults
 from proflens.model.errors import ProflensError, QueryError
 from proflens.model.filters import flag_of
 from proflens.model.problems import Problem
@@ -40,37 +41,37 @@ class Session:
         has_width = sys.stdout.isatty() or "COLUMNS" in os.environ
         self._width = shutil.get_terminal_size().columns if has_width else None
 
-    def open(self, file: str) -> "proflens.Profile":
-        return self.open_all(file)[0]
+    def open(self, *files: str) -> "proflens.Profile":
+        return self.open_all(files)[0]
 
-    def open_all(self, *files: str) -> "list[proflens.Profile]":
+    def open_all(self, *inputs: Sequence[str]) -> "list[proflens.Profile]":
         """A side file that is given once serves every input; else there is one for each."""
-        named = [*files, *(path for paths in self._side_files.values() for path in paths)]
+        named = [path for paths in (*inputs, *self._side_files.values()) for path in paths]
         if named.count("-") > 1:
             raise QueryError("only one file can come from standard input")
         if "-" in named and sys.stdin.isatty():
             raise QueryError("- reads from standard input, but that is the terminal")
         for name, paths in self._side_files.items():
-            if len(paths) > len(files):
+            if len(paths) > len(inputs):
                 raise QueryError(f"{flag_of(name)} can be given only once for each input")
         profiles = []
-        for index, file in enumerate(files):
+        for index, files in enumerate(inputs):
             own = {
                 name: paths[index % len(paths)] for name, paths in self._side_files.items() if paths
             }
-            with progress_bar(file) as progress:
-                profile = proflens.open(file, progress=progress, **own, **self._reading)
+            with progress_bar(files[0]) as progress:
+                profile = proflens.open(files, progress=progress, **own, **self._reading)
             profiles.append(profile.where(**self._filters))
         restored = {p.data.name for p in profiles if "deobfuscated" in p.data.details}
         if len(restored) > len(self._side_files["obfuscation_map"]):
             raise QueryError("each build has its own map: give --obfuscation-map twice, old first")
         return profiles
 
-    def chart_columns(self) -> int | None:
-        """How many points a chart has room for, if one is to be drawn."""
+    def chart_points(self, asked: int | None) -> int:
+        """As many as a chart has room for, if one is to be drawn."""
         from proflens.report.terminal_chart import plot_width
 
-        return plot_width(self._width) if self._form == "text" else None
+        return asked or (plot_width(self._width) if self._form == "text" else defaults.POINTS)
 
     def show(self, result: "Result") -> None:
         match self._form:

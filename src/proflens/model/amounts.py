@@ -84,6 +84,23 @@ def parse_duration(value: object) -> int:
     return _in_units(value, {**_NANOSECONDS, "": 0}, expected)
 
 
+def parse_count(value: object) -> int:
+    text = str(value).strip()
+    if not (text.isascii() and text.isdecimal() and len(text) <= _LONGEST_TEXT):
+        raise QueryError(f"{value!r} is not a whole number")
+    return min(int(text), _LARGEST)
+
+
+def parse_frame_time(value: object) -> int:
+    """A time, or a rate such as 60fps."""
+    if isinstance(value, str) and value.strip().lower().endswith(("fps", "hz")):
+        digits, exponent, _ = _split(value, "a rate such as 60fps")
+        value = min(round(1e9 / (digits * 10.0**exponent)), _LARGEST) if digits else 0
+    if time := parse_duration(value):
+        return time
+    raise QueryError("a frame's time, and its rate, must be more than zero")
+
+
 def parse_share(value: object) -> Share:
     digits, exponent, unit = _split(value, "a share such as 5%")
     fraction = float(f"{digits}e{exponent - 2}")

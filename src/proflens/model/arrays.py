@@ -20,6 +20,12 @@ def constant(value: int, length: int) -> Indices:
     return np.broadcast_to(np.int32(value), (length,))
 
 
+def sum_of(column: Counts) -> int:
+    if len(column) and column.strides == (0,):
+        return int(column[0]) * len(column)
+    return int(column.sum(dtype=np.int64))
+
+
 def with_room(column: NDArray[_Scalar], used: int, needed: int) -> NDArray[_Scalar]:
     """`column` if it has `needed` rows, else a longer one with the same first `used` rows."""
     current: NDArray[_Scalar] = np.asarray(column)

@@ -13,6 +13,7 @@ Texts = str | list[str] | tuple[str, ...]
 Names = str | int | list[str | int] | tuple[str | int, ...]
 TimeRange = TimeText | tuple[TimeText | None, TimeText | None]
 SizeRange = SizeText | tuple[SizeText | None, SizeText | None]
+NumberRange = str | int | tuple[int | None, int | None]
 
 
 class Syntax(NamedTuple):
@@ -62,6 +63,9 @@ _MOMENT = Syntax("TIME", amounts.parse_moment)
 _PERIOD = _range_of(amounts.parse_moment)
 _SIZES = _range_of(amounts.parse_size)
 _DURATIONS = _range_of(amounts.parse_duration)
+_PATTERN = Syntax("NAME", parse_pattern)
+_COUNT = Syntax("N", amounts.parse_count)
+_NUMBERS = _range_of(amounts.parse_count)
 
 
 class Filters(TypedDict, total=False):
@@ -75,6 +79,7 @@ class Filters(TypedDict, total=False):
     hide: Annotated[Texts, Spec(_PATTERNS, "Charge matching locations to their callers.")]
     mine: Annotated[bool, Spec(_SWITCH, "Hide the standard library, dependencies and tracer.")]
     own: Annotated[Texts, Spec(_PATTERNS, "Like --mine, but say which code is yours.")]
+    group: Annotated[Texts, Spec(_PATTERNS, "Make one row of the names that match: 'batch *'.")]
     stack: Annotated[Texts, Spec(_SEQUENCES, "Keep stacks like 'main ... load > io.ml:10-20'.")]
     ignore_stack: Annotated[Texts, Spec(_SEQUENCES, "Drop stacks like that.")]
     thread: Annotated[Names, Spec(_IDS, "Keep this thread or OCaml domain.", ("--domain",))]
@@ -94,6 +99,10 @@ class Filters(TypedDict, total=False):
     promoted: Annotated[
         bool, Spec(_SWITCH, "Keep blocks that left the minor heap, or not.", ("not-promoted",))
     ]
+    frames: Annotated[NumberRange, Spec(_NUMBERS, "Keep these frames, counted from 0.")]
+    skip: Annotated[int, Spec(_COUNT, "Leave out the first N frames.", ("--warmup",))]
+    frame_zone: Annotated[str, Spec(_PATTERN, "The zone that is a frame. Default: frame.")]
+    frame_level: Annotated[int, Spec(_COUNT, "How deep frames are: 1 is outermost, 0 any.")]
 
 
 SPECS: Mapping[str, Spec] = {

@@ -5,10 +5,13 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from proflens.model.arrays import Integers
+from proflens.model.errors import QueryError
 from proflens.model.filters import Filter
 from proflens.model.graph import Graph
 from proflens.model.problems import Problem
 from proflens.model.tables import Events, Locations, Source, Stacks
+from proflens.model.zones import Zones
 
 
 class Noise(StrEnum):
@@ -16,6 +19,8 @@ class Noise(StrEnum):
 
     EXACT = "exact"
     SAMPLED = "sampled"
+    FRAMES = "frames"
+    """As much as it varies from frame to frame."""
     UNKNOWN = "unknown"
 
 
@@ -32,6 +37,8 @@ class Metric(NamedTuple):
     in_headline: bool = False
     groupings: tuple[str, ...] | None = None
     """If it has a meaning for only some groupings: those, the default first."""
+    is_inherited: bool = True
+    """Whether the cost of a hidden location goes to its caller, or is left out."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +60,8 @@ class ProfileData:
     objects: Graph | None = None
     """References between objects. Its nodes are the events."""
     calls: Graph | None = None
+    zones: Zones | None = None
+    """If the events are periods inside each other."""
     measures: str | None = None
     """What the format covers, if that makes it unfit to compare with other formats."""
     stable_names: Callable[[Sequence[str], Sequence[str]], Callable[[str], str]] | None = None
@@ -64,3 +73,13 @@ class ProfileData:
     """Every file that it was read from."""
     cache: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
     """For analyses to keep what depends on the tables alone."""
+
+    def zone_tables(self) -> Zones:
+        if self.zones is None:
+            raise QueryError(f"that needs zones, and this is a {self.kind} profile")
+        return self.zones
+
+    def starts(self) -> Integers:
+        if self.events.start is None:
+            raise QueryError("this profile has no times")
+        return self.events.start

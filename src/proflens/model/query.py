@@ -31,6 +31,9 @@ class Query(NamedTuple):
     def without(self, *names: str) -> "Query":
         return self._replace(filters=tuple(f for f in self.filters if f.name not in names))
 
+    def only(self, *names: str) -> "Query":
+        return Query(filters=tuple(f for f in self.filters if f.name in names))
+
     def describe(self) -> tuple[str, ...]:
         """The filters as command-line options."""
         at = [f"--at {self.at.texts[0]}"] if self.at else []

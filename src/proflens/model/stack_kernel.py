@@ -15,8 +15,6 @@ _MIXER = cython.declare(cython.ulonglong, 0x9E3779B97F4A7C15)
 _LOW_HALF = cython.declare(cython.ulonglong, 0xFFFFFFFF)
 
 
-@cython.final
-@cython.cclass
 class StackBuilder:
     """Gives each distinct stack one node. Node 0 is the empty stack; parents precede children.
 
@@ -24,11 +22,8 @@ class StackBuilder:
     others, at most one for each stack added, go into a hash table.
     """
 
-    count = cython.declare(cython.Py_ssize_t, visibility="readonly")
     _keys: I64s  # parent << 32 | location
     _slots: U64s  # hash << 32 | node; 0 is free
-    _hashed: cython.Py_ssize_t
-    _most_nodes: cython.Py_ssize_t
 
     def __init__(self, expected_nodes: int = 0) -> None:
         self._most_nodes = limits.STACK_NODES.value
@@ -47,13 +42,13 @@ class StackBuilder:
         depth: cython.Py_ssize_t
         node: cython.int
         position: cython.Py_ssize_t = 0
-        self._reserve(len(added), len(kept))
+        self.reserve(len(added), len(kept))
         with cython.nogil:
             for stack in range(kept.shape[0]):
                 depth = kept[stack]
                 node = path[depth]
                 while position < stops[stack]:
-                    node = self._child(node, added[position])
+                    node = self.child(node, added[position])
                     position += 1
                     depth += 1
                     path[depth] = node
@@ -65,8 +60,8 @@ class StackBuilder:
         children = np.empty(len(parents), np.int32)
         child: I32s = children
         for row in range(len(parents)):
-            self._reserve(1, 1)
-            child[row] = self._child(parents[row], locations[row])
+            self.reserve(1, 1)
+            child[row] = self.child(parents[row], locations[row])
         return children
 
     def add_from_tree(
@@ -93,12 +88,12 @@ class StackBuilder:
                 waiting += 1
                 node = parent[node]
             copy = copy_of[node] if node != 0 else root
-            self._reserve(waiting, 1)
+            self.reserve(waiting, 1)
             while waiting:
                 waiting -= 1
                 node = uncopied[waiting]
                 if location[node] != 0:
-                    copy = self._child(copy, location[node])
+                    copy = self.child(copy, location[node])
                 copy_of[node] = copy
                 copied_below[node] = root
             copy_of_row[row] = copy
@@ -165,11 +160,7 @@ class StackBuilder:
         self._slots = np.zeros(1024, np.uint64)
         self._hashed = 0
 
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _child(self, parent: cython.longlong, location: cython.int) -> cython.int:
+    def child(self, parent: cython.longlong, location: cython.int) -> cython.int:
         key: cython.longlong = parent << 32 | location
         if parent + 1 < self.count:
             if self._keys[parent + 1] == key:
@@ -187,16 +178,10 @@ class StackBuilder:
         self.count += 1
         return cython.cast(cython.int, self.count - 1)
 
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(check=False)
     def _home(self, mixed: cython.ulonglong) -> cython.Py_ssize_t:
         return cython.cast(cython.Py_ssize_t, (mixed >> 32) * self._slots.shape[0] >> 32)
 
-    @cython.cfunc
-    @cython.inline
-    def _reserve(self, nodes: cython.Py_ssize_t, stacks: cython.Py_ssize_t) -> cython.void:
+    def reserve(self, nodes: cython.Py_ssize_t, stacks: cython.Py_ssize_t) -> cython.void:
         if self.count > self._most_nodes:
             raise limits.STACK_NODES.error()
         if self.count + nodes > self._keys.shape[0]:
@@ -204,7 +189,6 @@ class StackBuilder:
         while 4 * (self._hashed + stacks) > 3 * self._slots.shape[0]:
             self._double_slots()
 
-    @cython.cfunc
     def _double_slots(self) -> cython.void:
         index: cython.Py_ssize_t
         slot: cython.Py_ssize_t
@@ -217,3 +201,12 @@ class StackBuilder:
                     while self._slots[slot] != 0:
                         slot = (slot + 1) & (self._slots.shape[0] - 1)
                     self._slots[slot] = old[index]
+
+
+def depths(parent: InI32s) -> Indices:
+    node: cython.Py_ssize_t
+    of_node = np.zeros(len(parent), np.int32)
+    depth: I32s = of_node
+    for node in range(1, len(parent)):
+        depth[node] = depth[parent[node]] + 1
+    return of_node

@@ -75,6 +75,13 @@ class Locations:
     search_text: Category | None = None
     """What patterns are matched against, if not the name and the file."""
 
+    @classmethod
+    def named(cls, names: Sequence[str]) -> "Locations":
+        """Locations that are only a name."""
+        zero, is_library = constant(0, len(names)), np.zeros(len(names), np.bool_)
+        no_file = Category.constant("", len(names))
+        return cls(Category.of(names), no_file, zero, zero, zero, zero, is_library)
+
     def __len__(self) -> int:
         return len(self.line)
 
@@ -119,7 +126,7 @@ class Milestone(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Events:
-    """Things that cost, sorted by start. Times are nanoseconds from the profile's start."""
+    """Things that cost, sorted by start; zones by thread first. Times are nanoseconds from 0."""
 
     stack: Indices
     weights: Mapping[str, Counts]

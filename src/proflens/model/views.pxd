@@ -18,3 +18,7 @@ ctypedef const int64_t[:] InI64s
 ctypedef fused InCounts:
     InI32s
     InI64s
+
+ctypedef fused OutCounts:
+    I32s
+    I64s

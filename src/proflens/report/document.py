@@ -60,13 +60,19 @@ class Table(NamedTuple):
 
 
 class Chart(NamedTuple):
-    """Series stacked over time, the first at the bottom."""
+    """Series stacked over time or frames, the first at the bottom."""
 
     series: Sequence[Sequence[float]]
     marks: Sequence["Swatch"]
     unit: str
     start: int
     stop: int
+    is_by_time: bool = True
+    """Or else `start` and `stop` are frame numbers."""
+    floor: float = 0
+    """What the series are stacked on."""
+    height: int = 12
+    """In lines of text: a multiple of 4."""
 
 
 Block = Line | Table | Chart

@@ -105,8 +105,9 @@ def _svg_chart(chart: Chart) -> str:
         path = f"M0 {_CHART_HEIGHT}{outline}V{_CHART_HEIGHT}z"
         shapes.append(f'<path d="{path}" fill="#{swatch.pick(_SERIES_COLOURS)}"/>')
     for share in (0, 0.25, 0.5, 0.75, 1):
-        amount = units.amount(highest * share, chart.unit)
-        time = units.duration(chart.start + (chart.stop - chart.start) * share)
+        amount = units.on_axis(chart.floor + highest * share, chart.unit, highest)
+        place = chart.start + (chart.stop - chart.start) * share
+        time = units.duration(place) if chart.is_by_time else f"{place:,.0f}"
         x, y = _CHART_WIDTH * share, _CHART_HEIGHT * (1 - share)
         shapes += [
             f'<text x="-6" y="{y + 4}" text-anchor="end">{amount}</text>',

@@ -10,7 +10,6 @@ from proflens.report.terminal_text import paint
 
 _AXIS_WIDTH = 11
 _DEFAULT_WIDTH = 100
-_HEIGHT = 12
 _BLOCKS_UP = " ▁▂▃▄▅▆▇█"
 _COLOURS = (33, 214, 36, 175, 117, 166, 185, 240)
 _PLAIN_MARKS = "█▒#+o=*:"
@@ -31,16 +30,17 @@ def draw_chart(chart: Chart, width: int | None, colour: bool) -> list[str]:
     columns = _resample(chart.series, plot_width(width))
     highest = max(tops[-1] for tops in columns) or 1
     # In eighths of a row. Anything above zero shows.
-    heights = [[top / highest * _HEIGHT * 8 for top in tops] for tops in columns]
+    heights = [[top / highest * chart.height * 8 for top in tops] for tops in columns]
     marks = [series_mark(swatch, colour) for swatch in chart.marks]
     lines = []
-    for row in reversed(range(_HEIGHT)):
+    for row in reversed(range(chart.height)):
         has_label = (row + 1) % 4 == 0
-        label = units.amount(highest * (row + 1) / _HEIGHT, chart.unit) if has_label else ""
+        level = chart.floor + highest * (row + 1) / chart.height
+        label = units.on_axis(level, chart.unit, highest) if has_label else ""
         axis = f"{label:>{_AXIS_WIDTH - 2}} {'┤' if has_label else '│'}"
         cells = "".join(_draw_cell(tops, row * 8, marks) for tops in heights)
         lines.append(paint(axis, "dim", colour) + cells.rstrip())
-    return lines + [paint(text, "dim", colour) for text in _time_axis(chart, len(columns))]
+    return lines + [paint(text, "dim", colour) for text in _time_axis(chart, len(columns), highest)]
 
 
 def _resample(series: Sequence[Sequence[float]], width: int) -> list[list[float]]:
@@ -66,7 +66,7 @@ def _draw_cell(tops: list[float], bottom: int, marks: list[str]) -> str:
     return mark.replace("█", _BLOCKS_UP[filled])
 
 
-def _time_axis(chart: Chart, width: int) -> tuple[str, str]:
+def _time_axis(chart: Chart, width: int, highest: float) -> tuple[str, str]:
     span = chart.stop - chart.start
     least = max(span * _TICK_SPACING / width, 1)
     step = next(
@@ -78,8 +78,9 @@ def _time_axis(chart: Chart, width: int) -> tuple[str, str]:
     ticks, labels = ["─"] * width, ""
     for time in range(-(-chart.start // step) * step, chart.stop, step):
         column = (time - chart.start) * width // span
-        label = units.tick(time, step)
+        label = units.tick(time, step) if chart.is_by_time else f"{time:,}"
         ticks[column] = "┬"
         if len(labels) <= column and column + len(label) <= width:
             labels = f"{labels:<{column}}{label} "
-    return f"{'0':>{_AXIS_WIDTH - 2}} └{''.join(ticks)}", " " * _AXIS_WIDTH + labels.rstrip()
+    floor = units.on_axis(chart.floor, chart.unit, highest) if chart.floor else "0"
+    return f"{floor:>{_AXIS_WIDTH - 2}} └{''.join(ticks)}", " " * _AXIS_WIDTH + labels.rstrip()

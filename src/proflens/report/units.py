@@ -3,13 +3,29 @@
 import math
 
 _BYTES = ("B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB")
+_WIDEST_ON_AXIS = 9
 _TIMES = ((1, "ns"), (10**3, "µs"), (10**6, "ms"), (10**9, "s"))
 
 
 def amount(value: float, unit: str) -> str:
     if unit == "bytes":
         return size(value)
-    return duration(value) if unit == "nanoseconds" else f"{value:,.0f}"
+    if unit == "nanoseconds":
+        return duration(value)
+    return f"{value:,}" if isinstance(value, int) else number(value, 3)
+
+
+def number(value: float, digits: int = 6) -> str:
+    """Every digit of the whole part, and decimals up to that many digits in all."""
+    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:,.{digits}g}"
+
+
+def on_axis(value: float, unit: str, span: float) -> str:
+    """A plain number gets the digits that tell it from others on an axis of that span."""
+    if unit != "number":
+        return amount(value, unit)
+    text = number(value, 3 + max(0, round(math.log10(abs(value) / span))) if value else 1)
+    return text if len(text) <= _WIDEST_ON_AXIS else f"{value:.2g}"
 
 
 def change(value: float, unit: str) -> str:
@@ -28,6 +44,8 @@ def duration(nanoseconds: float) -> str:
     if nanoseconds == 0:
         return "0 s"
     seconds = round(nanoseconds / 1e9)
+    if seconds >= 100 * 3600:
+        return f"{seconds // 86_400:,} d {seconds // 3600 % 24:02} h"
     if seconds >= 6000:
         return f"{seconds // 3600} h {seconds // 60 % 60:02} min"
     if seconds >= 100:

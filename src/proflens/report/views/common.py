@@ -25,6 +25,10 @@ class Nested(Protocol):
     def parent(self) -> int | None: ...
 
 
+def shown_name(name: str) -> str:
+    return name or "(unnamed)"
+
+
 def place(row: Placed) -> Text:
     """A row's file and line, unless its name says as much."""
     if row.line:

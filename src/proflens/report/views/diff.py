@@ -22,6 +22,7 @@ from proflens.report.views.common import (
     nothing,
     place,
     place_column,
+    shown_name,
     subject,
     title,
 )
@@ -40,21 +41,23 @@ class Diff(DiffValues, Result):
 
 
 def _lay_out(diff: Diff) -> Document:
-    selected = TotalChange(diff.old_total, diff.new_total, diff.delta, diff.significant, diff.unit)
+    selected = _shown(diff, diff.old_total, diff.new_total, diff.significant)
     summary = (
-        f"{units.amount(diff.old_total, diff.unit)} → {units.amount(diff.new_total, diff.unit)}"
-        + (", within noise" if diff.delta and not diff.significant else "")
+        f"{units.amount(selected.old, diff.unit)} → {units.amount(selected.new, diff.unit)}"
+        + (", within noise" if selected.delta and not diff.significant else "")
     )
-    what = f"{metric_title(diff.metric)} by {diff.by}{', inclusive' * (diff.sort == 'total')}"
+    what = f"{metric_title(diff.metric)}{_per(diff)} by {diff.by}"
+    what += ", inclusive" * (diff.sort == "total")
+    totals = {name: _per_frame(total) for name, total in diff.totals.items()}
     blocks: list[Block] = [
-        Line([Text("old  "), *title(diff.old_profile)]),
-        Line([Text("new  "), *title(diff.new_profile)]),
+        Line([Text("old  "), *title(diff.old_profile), _frames(diff.old_frames)]),
+        Line([Text("new  "), *title(diff.new_profile), _frames(diff.new_frames)]),
         Line(),
         Table(
             [Column("", "name"), *_CHANGE_COLUMNS],
-            [[Text(name), *_cells(total)] for name, total in diff.totals.items()],
+            [[Text(name + _per(total)), *_cells(total)] for name, total in totals.items()],
         ),
-        *_pointer(diff, selected),
+        *_pointer(totals, totals.get(diff.metric, selected)),
         Line(),
         subject(what, diff.filters, summary),
     ]
@@ -75,7 +78,7 @@ def _lay_out(diff: Diff) -> Document:
         [
             *_cells(change),
             Bar(abs(change.delta) / longest, _style(change)),
-            Text(row.name, "" if change.significant else "dim"),
+            Text(shown_name(row.name), "" if change.significant else "dim"),
             place(row),
         ]
         for row, change in zip(changed, changes, strict=True)
@@ -99,10 +102,28 @@ _CHANGE_COLUMNS = (
 
 def _change_of(row: Change, diff: Diff) -> TotalChange:
     if diff.sort == "total":
-        return TotalChange(
-            row.total_old, row.total_new, row.total_delta, row.total_significant, diff.unit
-        )
-    return TotalChange(row.old, row.new, row.delta, row.significant, diff.unit)
+        return _shown(diff, row.total_old, row.total_new, row.total_significant)
+    return _shown(diff, row.old, row.new, row.significant)
+
+
+def _shown(diff: Diff, old: float, new: float, significant: bool) -> TotalChange:
+    frames = diff.old_frames, diff.new_frames
+    return _per_frame(TotalChange(old, new, new - old, significant, diff.unit, *frames))
+
+
+def _per_frame(change: TotalChange) -> TotalChange:
+    if not (change.old_frames and change.new_frames):
+        return change
+    old, new = change.old / change.old_frames, change.new / change.new_frames
+    return change._replace(old=old, new=new, delta=new - old)
+
+
+def _per(compared: Diff | TotalChange) -> str:
+    return " per frame" if compared.old_frames else ""
+
+
+def _frames(count: int | None) -> Text:
+    return Text(f", {units.count(count, 'frame')}" if count else "", "dim")
 
 
 def _style(change: TotalChange) -> Style:
@@ -120,14 +141,14 @@ def _cells(change: TotalChange) -> list[Cell]:
     ]
 
 
-def _pointer(diff: Diff, selected: TotalChange) -> list[Block]:
+def _pointer(totals: dict[str, TotalChange], shown: TotalChange) -> list[Block]:
     """Names the metric that changed most, if it changed more than the one shown."""
 
     def strength(change: TotalChange) -> float:
-        return change.significant * abs(change.delta) / max(change.old, change.new, 1)
+        is_alike = change.significant and change.unit == shown.unit
+        return is_alike * abs(change.delta) / max(change.old, change.new, 1)
 
-    shown = diff.totals.get(diff.metric, selected)
-    name, most = max(diff.totals.items(), key=lambda item: strength(item[1]), default=("", shown))
+    name, most = max(totals.items(), key=lambda item: strength(item[1]), default=("", shown))
     if strength(most) <= 2 * strength(shown):
         return []
     return [line(f"The larger change is in {name!r}: add -m {name} to see where.", "warning")]
@@ -135,9 +156,12 @@ def _pointer(diff: Diff, selected: TotalChange) -> list[Block]:
 
 def _footnotes(diff: Diff) -> list[Block]:
     notes = []
-    if diff.noise == Noise.SAMPLED:
+    if diff.noise in (Noise.SAMPLED, Noise.FRAMES):
         changed = units.count(diff.significant_rows, "row") if diff.significant_rows else "No row"
-        notes.append(f"{changed} changed by more than sampling noise.")
+        noise = "sampling noise" if diff.noise == Noise.SAMPLED else "the frames vary"
+        notes.append(f"{changed} changed by more than {noise}.")
+    elif diff.old_profile.kind == "zones":
+        notes.append("Without several frames in each run, noise cannot be told from change.")
     elif diff.noise == Noise.UNKNOWN:
         notes.append("No sample rate is known, so noise cannot be told from change.")
     if diff.metric == "samples" and diff.noise == Noise.SAMPLED:

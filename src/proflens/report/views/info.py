@@ -40,7 +40,7 @@ def _lay_out(info: Info) -> Document:
         [
             [Text(_LABELS.get(name, name.replace("_", " "))), Text(_describe(name, value))]
             for name, value in info.details.items()
-            if value not in (None, "") and (value or name != "foreign_packets")
+            if value not in (None, "") and (value or name not in ("foreign_packets", "open_zones"))
         ],
     )
     return [

@@ -3,7 +3,7 @@ from proflens.report import units
 from proflens.report.document import Chart, Column, Document, Line, Swatch, Table, Text
 from proflens.report.machine import Data
 from proflens.report.result import Result
-from proflens.report.views.common import heading, nothing, place, place_column, subject
+from proflens.report.views.common import heading, nothing, place, place_column, shown_name, subject
 
 
 class Timeline(TimelineValues, Result):
@@ -51,7 +51,7 @@ def _lay_out(timeline: Timeline) -> Document:
                 swatch,
                 Text(units.amount(series.peak, unit), "strong"),
                 Text(units.amount(series.values[at_peak], unit)),
-                Text(series.name),
+                Text(shown_name(series.name)),
                 place(series),
             ]
             for swatch, series in zip(marks, timeline.series, strict=True)

@@ -1,4 +1,4 @@
-from proflens.analysis.rank import Row, TopValues
+from proflens.analysis.rank import Row, TopValues, ZoneRow
 from proflens.report import units
 from proflens.report.document import Bar, Column, Document, Style, Table, Text
 from proflens.report.machine import Data
@@ -11,8 +11,12 @@ from proflens.report.views.common import (
     nothing,
     place,
     place_column,
+    shown_name,
     subject,
 )
+
+# With how soon each gives way on a narrow screen.
+_DURATIONS = {"Count": 1, "Mean": 5, "Median": 3, "p95": 6, "p99": 4, "Max": 1}
 
 
 class Top(TopValues, Result):
@@ -22,7 +26,7 @@ class Top(TopValues, Result):
         return _lay_out(self)
 
     def _data(self) -> Data:
-        return Data(Row._fields, self.rows)
+        return Data((type(self.rows[0]) if self.rows else Row)._fields, self.rows)
 
 
 def _lay_out(top: Top) -> Document:
@@ -32,17 +36,21 @@ def _lay_out(top: Top) -> Document:
         hints = [note("For the Dart code, add -m bytes.")] * (top.metric == "file_bytes")
         return [*blocks, nothing(top.filters), *hints]
     has_callers = any(row.self != row.total for row in top.rows)
-    longest = max(getattr(row, top.sort) for row in top.rows) or 1
+    longest = max(getattr(row, top.sort) or 0 for row in top.rows) or 1
     self_style: Style = "strong" if top.sort == "self" else ""
-    total_style: Style = "" if self_style else "strong"
+    total_style: Style = "strong" if top.sort == "total" else ""
     table = Table(
         [
             Column("Self"),
-            Column("%", expendable=1),
-            Column("Error", expendable=2),
-            Column("", "bar", expendable=3),
+            Column("%", expendable=2),
+            Column("Error", expendable=3),
+            Column("", "bar", expendable=7),
             Column("Retained" if top.totals_are_retained else "Total"),
-            Column("%", expendable=4),
+            Column("%", expendable=8),
+            *(
+                Column(title, expendable=0 if title.lower() == top.sort else order)
+                for title, order in _DURATIONS.items()
+            ),
             Column(top.by.capitalize(), "name"),
             place_column(top.rows),
         ],
@@ -51,13 +59,14 @@ def _lay_out(top: Top) -> Document:
                 Text(units.amount(row.self, top.unit), self_style),
                 Text(units.percent(row.self, top.total)),
                 Text(units.error(row.self_error, row.self), "dim"),
-                Bar(getattr(row, top.sort) / longest),
+                Bar((getattr(row, top.sort) or 0) / longest),
                 Text(
                     units.amount(row.total, top.unit) * has_callers,
                     total_style,
                 ),
                 Text(units.percent(row.total, top.total) * has_callers),
-                Text(row.name),
+                *_durations(row, top.sort),
+                Text(shown_name(row.name)),
                 place(row),
             ]
             for row in top.rows
@@ -68,3 +77,14 @@ def _lay_out(top: Top) -> Document:
         held = units.amount(top.rest.self, top.unit)
         blocks.append(note(f"{held} in {units.count(top.rest.rows, 'more row')}; -n 0 shows all."))
     return blocks
+
+
+def _durations(row: Row | ZoneRow, sort: str) -> list[Text]:
+    if not isinstance(row, ZoneRow) or not row.count:
+        return [Text("")] * len(_DURATIONS)
+    times = (row.mean, row.median, row.p95, row.p99, row.max)
+    texts = (f"{row.count:,}", *(units.duration(time or 0) for time in times))
+    return [
+        Text(text, "strong" if title.lower() == sort else "")
+        for title, text in zip(_DURATIONS, texts, strict=True)
+    ]

@@ -14,6 +14,7 @@ from proflens.report.views.common import (
     nothing,
     place,
     place_column,
+    shown_name,
     subject,
 )
 
@@ -81,4 +82,4 @@ def _name_of(row: Node, tree: Tree) -> str:
         for joint in ("::", ".", "/"):
             if row.name.startswith(outer := tree.rows[row.parent].name + joint):
                 return row.name.removeprefix(outer) or "::"
-    return row.name
+    return shown_name(row.name)

@@ -1,0 +1,113 @@
+"""One frame's tree of zones, beside a typical one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from proflens.analysis.nesting import depth_first
+from proflens.analysis.rank import check_limit
+from proflens.analysis.summary import Report, report_fields
+from proflens.analysis.zones.causes import FrameFinding, Investigator
+from proflens.analysis.zones.frame_times import FrameTimes
+from proflens.analysis.zones.paths import Comparison
+from proflens.model.amounts import parse_count
+from proflens.model.errors import QueryError
+from proflens.model.profile import ProfileData
+from proflens.model.query import Query
+
+
+class PathRow(NamedTuple):
+    name: str
+    thread: str
+    depth: int
+    parent: int | None
+    """An index into the rows."""
+    total: int
+    self: int
+    calls: int
+    usual_total: int
+    usual_self: int
+    usual_calls: int
+    on_path: bool
+    """Whether it leads to the cause."""
+
+
+class ThreadStart(NamedTuple):
+    name: str
+    delay: int
+    """After the first thread."""
+    usual_delay: int
+
+
+@dataclass(frozen=True, repr=False)
+class FrameValues(Report):
+    count: int
+    frame: FrameFinding
+    threads: tuple[ThreadStart, ...]
+    rows: tuple[PathRow, ...]
+    """Depth first, in the order they were entered. Usual zones that the frame lacks come last."""
+    complete: bool
+
+
+def frame_tree(profile: ProfileData, query: Query, index: int | str, limit: int) -> FrameValues:
+    check_limit(limit)
+    times = FrameTimes(profile, query)
+    place = _place_of(times, index)
+    investigator = Investigator(times)
+    finding = investigator.finding(place)
+    rows: list[PathRow] = []
+    starts, complete = [], True
+    for thread, frames in times.threads.items():
+        if finding.index >= len(frames.row):
+            continue
+        name, usual = (
+            profile.zone_tables().threads[thread].name,
+            investigator.usual_frame(place, thread),
+        )
+        starts.append(
+            ThreadStart(name, frames.start.item(finding.index) - finding.start, usual.delay)
+        )
+        paths = usual.compare(finding.index)
+        present = np.flatnonzero(paths.actual.calls + paths.usual.calls)
+        size = np.maximum(paths.actual.total, paths.usual.total)
+        shown = present[np.argsort(-size[present], kind="stable")[: limit or None]]
+        complete = complete and len(shown) == len(present)
+        blamed = finding.blame.path if finding.blame and name == finding.thread else ()
+        order = shown[np.argsort(paths.first_seen[shown])].tolist()
+        rows += _rows(paths, order, name, blamed, len(rows))
+    return FrameValues(
+        *report_fields(profile, query),
+        len(times.numbers),
+        finding,
+        tuple(starts),
+        tuple(rows),
+        complete,
+    )
+
+
+def _place_of(times: FrameTimes, index: int | str) -> int:
+    numbers = times.numbers
+    if not len(numbers):
+        raise QueryError("there are no frames; see proflens frames")
+    if index == "worst":
+        return int(times.durations.argmax())
+    places = np.flatnonzero(numbers == parse_count(index))
+    if not len(places):
+        raise QueryError(f"there is no frame {index}; they run from {numbers[0]} to {numbers[-1]}")
+    return int(places[0])
+
+
+def _rows(
+    paths: Comparison, order: list[int], thread: str, blamed: tuple[str, ...], first_row: int
+) -> Iterator[PathRow]:
+    # Shifted by one, as the frame itself is a row too.
+    parents = [0, 0, *(paths.parent[1:] + 1).tolist()]
+    on_path: list[bool] = []
+    for node, depth, parent in depth_first([path + 1 for path in order], parents):
+        name = paths.name.text(node - 1)
+        on_path.append(blamed[depth : depth + 1] == (name,) and (parent is None or on_path[parent]))
+        costs = (column.item(node - 1) for column in (*paths.actual, *paths.usual))
+        place = depth, None if parent is None else first_row + parent
+        yield PathRow._make((name, thread, *place, *costs, on_path[-1]))

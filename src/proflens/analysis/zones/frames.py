@@ -1,0 +1,165 @@
+"""Which frames were slow, and why."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from proflens.analysis.moments import Period
+from proflens.analysis.quantiles import rank_of, spread_of
+from proflens.analysis.rank import check_limit
+from proflens.analysis.summary import Report, report_fields
+from proflens.analysis.zones.causes import FrameFinding, Investigator
+from proflens.analysis.zones.frame_times import FrameTimes
+from proflens.analysis.zones.framing import outermost_names
+from proflens.analysis.zones.pauses import Pause, pacing
+from proflens.model.profile import ProfileData
+from proflens.model.query import Query
+
+_MOST_BINS = 8
+
+
+class ThreadFrames(NamedTuple):
+    name: str
+    frames: int
+    median: int | None
+    max: int | None
+
+
+class Bin(NamedTuple):
+    low: int
+    high: int
+    frames: int
+
+
+class Point(NamedTuple):
+    """The longest of a run of frames."""
+
+    first: int
+    index: int  # type: ignore[assignment]
+    duration: int
+    slow: bool
+
+
+@dataclass(frozen=True, repr=False)
+class FramesValues(Report):
+    count: int
+    threads: tuple[ThreadFrames, ...]
+    budget: int | None
+    hint: str | None = None
+    """What to try, if there are no frames or the threads' frames do not belong together."""
+    rate: float | None = None
+    usual_rate: float | None = None
+    mean: float | None = None
+    median: int | None = None
+    p95: int | None = None
+    p99: int | None = None
+    max: int | None = None
+    slow: int = 0
+    """How many are beyond normal variation."""
+    over_budget: int | None = None
+    over_budget_frames: tuple[int, ...] = ()
+    worst: tuple[FrameFinding, ...] = ()
+    pauses: tuple[Pause, ...] = ()
+    histogram: tuple[Bin, ...] = ()
+    points: tuple[Point, ...] = ()
+    last: int | None = None
+    """The last frame's index."""
+
+
+def find_slow_frames(
+    profile: ProfileData, query: Query, budget: int | None, limit: int, points: int
+) -> FramesValues:
+    check_limit(limit)
+    times = FrameTimes(profile, query)
+    durations, numbers = times.durations, times.numbers
+    head = *report_fields(profile, query), len(numbers), _thread_frames(times), budget
+    if not len(numbers):
+        return FramesValues(*head, _why_none(times), over_budget=budget and 0)
+    paced = pacing(times, limit)
+    spread = spread_of(durations)
+    over = numbers[durations > budget].tolist() if budget else []
+    investigator = Investigator(times)
+    worst = np.argsort(-durations, kind="stable")[: limit or None]
+    return FramesValues(
+        *head,
+        hint=_drift(times, spread.median),
+        rate=paced.rate,
+        usual_rate=paced.usual_rate,
+        mean=spread.mean,
+        median=int(spread.median),
+        p95=int(spread.p95),
+        p99=int(spread.p99),
+        max=int(spread.maximum),
+        slow=int(times.variation.is_slow.sum()),
+        over_budget=budget and len(over),
+        over_budget_frames=tuple(over),
+        worst=tuple(map(investigator.finding, worst.tolist())),
+        pauses=paced.pauses,
+        histogram=_histogram(times, budget),
+        points=_points(times, points),
+        last=numbers.item(-1),
+    )
+
+
+def _thread_frames(times: FrameTimes) -> tuple[ThreadFrames, ...]:
+    rows = []
+    for index, frames in times.threads.items():
+        numbers = times.numbers[times.numbers < len(frames.row)]
+        own = np.sort((frames.end - frames.start)[numbers])
+        amounts = own[[rank_of(50, len(own)), -1]].tolist() if len(own) else (None, None)
+        rows.append(
+            ThreadFrames(times.profile.zone_tables().threads[index].name, len(own), *amounts)
+        )
+    return tuple(rows)
+
+
+def _why_none(times: FrameTimes) -> str:
+    if len(times.real_lineup.start) or not times.real:
+        return "No frame passes the filters."
+    if names := outermost_names(times.profile):
+        return f"There are no frames. Name their zone with --frame-zone; the outermost are {names}."
+    return "There are no zones."
+
+
+def _drift(times: FrameTimes, median: float) -> str | None:
+    """Threads that run at their own pace, or began at different times, have no frames in common."""
+    threads = [frames for frames in times.real.values() if len(frames.row) > 1]
+    if len(threads) < 2:
+        return None
+    longest_cycle = max(np.median(np.abs(np.diff(frames.start))) for frames in threads)
+    if median <= 3 * longest_cycle:
+        return None
+    return (
+        "The threads' frames are far apart in time, so these spans are not frame times; "
+        "look at one with --thread."
+    )
+
+
+def _histogram(times: FrameTimes, budget: int | None) -> tuple[Bin, ...]:
+    """Even bins of a round width for the usual frames, and one more for the slow ones."""
+    ordered = np.sort(times.durations)
+    least, most = ordered.item(0), ordered.item(-1)
+    usual_most = int(times.durations[~times.variation.is_slow].max())
+    widths = (multiple * 10**power for power in range(2, 20) for multiple in (1, 2, 5))
+    width = next(w for w in widths if usual_most // w - least // w < _MOST_BINS)
+    edges = {*range(least // width * width, usual_most + width + 1, width)}
+    if most >= max(edges):
+        edges.add(most + 1)
+    if budget and least <= budget < most:
+        edges.add(budget + 1)
+    bounds = sorted(edges)
+    counts = np.diff(np.searchsorted(ordered, bounds)).tolist()
+    return tuple(Bin(*pair, count) for pair, count in zip(pairwise(bounds), counts, strict=True))
+
+
+def _points(times: FrameTimes, points: int) -> tuple[Point, ...]:
+    found = []
+    for first, stop in pairwise(Period(0, len(times.numbers)).edges(points).tolist()):
+        place = first + int(times.durations[first:stop].argmax())
+        numbers = times.numbers.item(first), times.numbers.item(place)
+        found.append(
+            Point(*numbers, times.durations.item(place), times.variation.is_slow.item(place))
+        )
+    return tuple(found)

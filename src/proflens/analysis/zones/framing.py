@@ -1,0 +1,100 @@
+"""Which zones are frames, and how those of several threads line up."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from proflens.analysis.matching import match_locations, name_some
+from proflens.analysis.zones.sweep_kernel import find_marked
+from proflens.model.arrays import Indices, Integers, Mask
+from proflens.model.errors import QueryError
+from proflens.model.patterns import Pattern
+from proflens.model.profile import ProfileData
+from proflens.model.query import Query
+from proflens.model.stack_kernel import depths
+from proflens.model.tables import NEVER
+
+FRAMING = ("frame_zone", "frame_level")
+_USUAL_NAME = "frame"
+
+
+class Frames(NamedTuple):
+    """Those of one thread, in the order they end."""
+
+    row: Indices
+    stop_row: Indices
+    """The first row after the zones inside the frame."""
+    start: Integers
+    end: Integers
+
+
+class Lineup(NamedTuple):
+    """Frame n runs from the earliest start to the latest end of the threads' nth frames."""
+
+    start: Integers
+    end: Integers
+
+    @classmethod
+    def of(cls, threads: Sequence[Frames]) -> "Lineup":
+        count = max((len(frames.row) for frames in threads), default=0)
+        start, end = np.full(count, NEVER), np.zeros(count, np.int64)
+        for frames in threads:
+            own = slice(len(frames.row))
+            np.minimum(start[own], frames.start, out=start[own])
+            np.maximum(end[own], frames.end, out=end[own])
+        return cls(start, end)
+
+
+def node_depths(profile: ProfileData) -> Indices:
+    if "depths" not in profile.cache:
+        profile.cache["depths"] = depths(profile.stacks.parent)
+    found: Indices = profile.cache["depths"]
+    return found
+
+
+def frames_of(profile: ProfileData, query: Query) -> list[Frames]:
+    """For each thread."""
+    key = ("frames", query.only(*FRAMING))
+    if key not in profile.cache:
+        zones, starts = profile.zone_tables(), profile.starts()
+        is_frame = _frame_nodes(profile, query).view(np.uint8)
+        threads = []
+        for thread in zones.threads:
+            nodes = profile.events.stack[thread.rows]
+            row, stop_row = find_marked(nodes, node_depths(profile), is_frame)
+            row, stop_row = row + thread.rows.start, stop_row + thread.rows.start
+            threads.append(Frames(row, stop_row, starts[row], starts[row] + zones.duration[row]))
+        profile.cache[key] = threads
+    found: list[Frames] = profile.cache[key]
+    return found
+
+
+def outermost_names(profile: ProfileData) -> str:
+    """The likeliest frame zones, for a message."""
+    stacks, depth = profile.stacks, node_depths(profile)
+    counts = np.bincount(profile.events.stack, minlength=len(stacks))
+    nodes = np.flatnonzero((depth > 0) & (depth <= 2))
+    nodes = nodes[np.lexsort((depth[nodes], counts[nodes] < 2))]
+    names = (profile.locations.name.text(row) for row in stacks.location[nodes].tolist())
+    return name_some([repr(name) for name in dict.fromkeys(names)])
+
+
+def _frame_nodes(profile: ProfileData, query: Query) -> Mask:
+    locations = profile.locations
+    pattern: Pattern | None = [None, *query.values_of("frame_zone")][-1]
+    level: int = [0, *query.values_of("frame_level")][-1]
+    is_named = locations.name.is_any(pattern.text if pattern else _USUAL_NAME)
+    if not is_named.any():
+        is_named = match_locations(locations, [pattern or Pattern(f"re:^{_USUAL_NAME}$")])
+    if level and not pattern and not is_named.any():
+        is_named = np.ones(len(locations), np.bool_)
+    is_frame: Mask = is_named[profile.stacks.location]
+    if level:
+        is_frame &= node_depths(profile) == level
+    is_frame[0] = False
+    if (pattern or level) and not is_frame.any():
+        asked = " ".join(query.only(*FRAMING).describe())
+        others = outermost_names(profile)
+        raise QueryError(f"no zone fits {asked}" + f"; the outermost are {others}" * bool(others))
+    return is_frame

@@ -1,0 +1,147 @@
+"""Clips zones to a period, or to a range of frames."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from proflens.analysis.moments import Period, period_of, window_of
+from proflens.analysis.zones.framing import Frames, Lineup, frames_of, node_depths
+from proflens.analysis.zones.sweep_kernel import add_own_time
+from proflens.model.arrays import Indices, Integers, Mask
+from proflens.model.errors import QueryError
+from proflens.model.profile import ProfileData
+from proflens.model.query import Query
+from proflens.model.tables import NEVER
+from proflens.model.zones import Thread
+
+WINDOWING = ("from_", "until", "frames", "skip")
+
+
+class Window(NamedTuple):
+    """The part of a thread that counts."""
+
+    start: int
+    stop: int
+    first_row: int
+    stop_row: int
+    """Zones entered in it, which times alone cannot tell, as many events share a tick."""
+    of_frames: bool = False
+
+    def within(self, other: "Window") -> "Window":
+        start, first_row = max(self.start, other.start), max(self.first_row, other.first_row)
+        stop = max(start, min(self.stop, other.stop))
+        stop_row = min(self.stop_row, other.stop_row)
+        return Window(start, stop, first_row, stop_row, other.of_frames)
+
+
+def frame_numbers(profile: ProfileData, query: Query, count: int) -> Period:
+    """Those that `--frames` and `--skip` leave. It stops at `NEVER` if no last one was named."""
+    asked = [period_of(profile, bounds) for bounds in query.values_of("frames")]
+    first = max([0, *query.values_of("skip"), *(numbers.start for numbers in asked)])
+    stop = min([NEVER, *(numbers.stop for numbers in asked)])
+    if (first or asked) and first >= min(stop, count):
+        options = " ".join(query.only("frames", "skip").describe())
+        there = f"they run from 0 to {count - 1}" if count else "name their zone with --frame-zone"
+        raise QueryError(f"{options} leaves no frames; {there}")
+    return Period(first, stop)
+
+
+def windows_of(profile: ProfileData, query: Query) -> list[Window] | None:
+    if not query.only(*WINDOWING).filters:
+        return None
+    threads = profile.zone_tables().threads
+    period = window_of(profile, query)
+    windows = [_of_period(profile, thread, period) for thread in threads]
+    if not query.only("frames", "skip").filters:
+        return windows
+    framed = frames_of(profile, query)
+    lineup = Lineup.of(framed)
+    first, stop = numbers = frame_numbers(profile, query, len(lineup.start))
+    if numbers == (0, NEVER):
+        return windows
+    last_end = NEVER if stop == NEVER else int(lineup.end[first:stop].max())
+    period = Period(int(lineup.start[first:stop].min()), last_end)
+    return [
+        window.within(
+            _of_frames(frames, numbers, thread.rows)
+            if len(frames.row)
+            else _of_period(profile, thread, period)
+        )
+        for window, thread, frames in zip(windows, threads, framed, strict=True)
+    ]
+
+
+def rows_in(profile: ProfileData, windows: list[Window]) -> Mask:
+    """The zones that were entered in a window, or were open as it began."""
+    zones, starts = profile.zone_tables(), profile.starts()
+    passes = np.zeros(len(starts), np.bool_)
+    for thread, window in zip(zones.threads, windows, strict=True):
+        passes[window.first_row : window.stop_row] = True
+        if window.start < window.stop:
+            before = slice(thread.rows.start, min(window.first_row, thread.rows.stop))
+            passes[before] = starts[before] + zones.duration[before] > window.start
+    return passes
+
+
+def marks_in(thread: Thread, window: Window) -> Mask:
+    marks = thread.marks
+    entered, time = marks.entered.astype(np.int64) + thread.rows.start, marks.log.time
+    # A variable in a frame's last tick is still inside it.
+    is_in = Period(window.start, min(window.stop + window.of_frames, NEVER)).holds(time)
+    if window.of_frames:
+        is_in &= (window.first_row < entered) & (entered <= window.stop_row)
+    return is_in
+
+
+def period_around(windows: list[Window] | None, period: Period) -> Period:
+    """The part of a period that holds the threads' windows."""
+    used = [window for window in windows or () if window.start < window.stop]
+    start = max(period.start, min((window.start for window in used), default=0))
+    stop = min(period.stop, max((window.stop for window in used), default=NEVER))
+    return Period(start, stop) if start < stop else period
+
+
+def durations_in(profile: ProfileData, windows: list[Window]) -> Integers:
+    zones, starts = profile.zone_tables(), profile.starts()
+    durations = starts + zones.duration
+    for thread, (start, stop, *_) in zip(zones.threads, windows, strict=True):
+        ends = durations[thread.rows]
+        np.clip(ends, start, stop, out=ends)
+        ends -= np.clip(starts[thread.rows], start, stop)
+    return durations
+
+
+def own_times_in(profile: ProfileData, windows: list[Window]) -> Integers:
+    count = len(profile.events)
+    each = np.arange(count, dtype=np.int32)
+    own: Integers = own_times_by(profile, windows, each, count, np.array([0, NEVER]))[0]
+    return own
+
+
+def own_times_by(
+    profile: ProfileData, windows: list[Window] | None, series: Indices, count: int, edges: Integers
+) -> Integers:
+    """The own time of each series in each period."""
+    zones, starts = profile.zone_tables(), profile.starts()
+    cells = np.zeros((len(edges) - 1, count), np.int64)
+    for index, (_, rows, *_) in enumerate(zones.threads):
+        own_edges = np.clip(edges, windows[index].start, windows[index].stop) if windows else edges
+        columns = starts[rows], zones.duration[rows], profile.events.stack[rows]
+        add_own_time(*columns, node_depths(profile), series[rows], own_edges, cells)
+    return cells
+
+
+def _of_period(profile: ProfileData, thread: Thread, period: Period) -> Window:
+    rows = np.searchsorted(profile.starts()[thread.rows], period) + thread.rows.start
+    return Window(*period, *rows.tolist())
+
+
+def _of_frames(frames: Frames, numbers: Period, rows: slice) -> Window:
+    chosen = slice(*numbers)
+    if not len(frames.row[chosen]):
+        return Window(0, 0, 0, 0)
+    start, first_row = int(frames.start[chosen].min()), int(frames.row[chosen].min())
+    if numbers.stop == NEVER:
+        return Window(start, NEVER, first_row, rows.stop, of_frames=True)
+    stop, stop_row = frames.end[chosen].item(-1), frames.stop_row[chosen].item(-1)
+    return Window(start, stop, first_row, stop_row, of_frames=True)

@@ -1,0 +1,1 @@
+"""Tharsis.prof: raw streams, captures of the Despiker pipe, and the CSV form."""

@@ -1,0 +1,1 @@
+from proflens.model.names_kernel import NameTable as NameTable

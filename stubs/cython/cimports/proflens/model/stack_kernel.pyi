@@ -1,0 +1,1 @@
+from proflens.model.stack_kernel import StackBuilder as StackBuilder

@@ -1,0 +1,3 @@
+from proflens.wire.tharsis_kernel import StreamEncoder as StreamEncoder
+
+def byte_swapped(bits: int) -> int: ...
