@@ -14,11 +14,11 @@ from types import ModuleType
 import click
 
 import proflens
-from benchmarks import heap, python_calls, size
+from benchmarks import heap, python_calls, size, zones
 from benchmarks.inputs import ROOT, Input
 from benchmarks.timing import YARDSTICK, Measured, Timing, time_in_turn
 
-SUITES = {"heap": heap, "size": size}
+SUITES = {"heap": heap, "size": size, "zones": zones}
 
 
 @click.command()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import proflens
-from benchmarks.inputs import CORPUS, EXAMPLES, Input, repeat_trace, unpack
+from benchmarks.inputs import CORPUS, EXAMPLES, Input, each_command, repeat_trace, unpack
 from benchmarks.timing import YARDSTICK, Measured
 
 SUFFIX = ".ctf"
@@ -42,9 +42,7 @@ def inputs(folder: Path) -> Iterator[Input]:
 
 
 def commands(each: Input) -> dict[str, list[str]]:
-    return {
-        text: [*text.split(), *[str(each.path)] * (2 if text == "diff" else 1)] for text in COMMANDS
-    }
+    return each_command(COMMANDS, each.path)
 
 
 def calls(path: str, trace: str | None) -> dict[str, Callable[[], object]]:

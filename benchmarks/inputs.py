@@ -3,6 +3,7 @@
 import os
 import shutil
 import struct
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,6 +29,18 @@ def unpack(packed: Path, folder: Path) -> Path:
     with packed.open("rb") as source, plain.open("wb") as target:
         shutil.copyfileobj(Stream(source).as_file(), target)
     return plain
+
+
+def repeat_file(path: Path, times: int, folder: Path) -> Path:
+    repeated, data = folder / f"{path.stem}-x{times}{path.suffix}", path.read_bytes()
+    with repeated.open("wb") as target:
+        target.writelines([data] * times)
+    return repeated
+
+
+def each_command(texts: Iterable[str], path: Path) -> dict[str, list[str]]:
+    """`diff` compares the file with itself."""
+    return {text: [*text.split(), *[str(path)] * (2 if text == "diff" else 1)] for text in texts}
 
 
 def repeat_trace(trace: Path, times: int, folder: Path) -> Path:

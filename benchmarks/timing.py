@@ -37,7 +37,7 @@ def time_in_turn(commands: Mapping[str, Sequence[str]], runs: int) -> dict[str, 
 
 def _run(command: Sequence[str]) -> tuple[float, float]:
     start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"failed: {' '.join(command)}")

@@ -13,7 +13,9 @@ def test_a_repeated_trace_is_sound_and_holds_every_run(shop, tmp_path):
     assert [(row.name, row.total) for row in thrice.top("samples", n=0).rows] == expected
 
 
-@pytest.mark.parametrize(("kind", "command_name"), [("heap", "leaks"), ("size", "deps")])
+@pytest.mark.parametrize(
+    ("kind", "command_name"), [("heap", "leaks"), ("size", "deps"), ("zones", "frames")]
+)
 def test_the_benchmarks_run(kind, command_name):
     command = [
         sys.executable,

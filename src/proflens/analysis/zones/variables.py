@@ -9,7 +9,7 @@ import numpy as np
 
 from proflens.analysis.matching import match_texts
 from proflens.analysis.moments import window_of
-from proflens.analysis.quantiles import spread_of
+from proflens.analysis.quantiles import rank_of, spread_of
 from proflens.analysis.rank import check_limit
 from proflens.analysis.summary import Report, report_fields
 from proflens.analysis.zones.frame_times import chosen_threads
@@ -39,7 +39,7 @@ class VariableRow(NamedTuple):
     max: float | None = None
     last: float | None = None
     values: tuple[float | None, ...] = ()
-    """For each period, its value farthest from the median. With none, the last one holds."""
+    """For each period its mean, or a spike if it has one. With no value, the last one holds."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -101,19 +101,20 @@ def _row(name: str, thread: str, log: Log, edges: Integers) -> VariableRow:
     if not len(values):
         return VariableRow(name, thread, *counts)
     spread = spread_of(values)
-    curve = _curve(times, values, spread.median, edges)
+    curve = _curve(times, values, edges)
     return VariableRow(name, thread, *counts, values.min().item(), *spread, values.item(-1), curve)
 
 
-def _curve(
-    times: Integers, values: Floats, median: float, edges: Integers
-) -> tuple[float | None, ...]:
+def _curve(times: Integers, values: Floats, edges: Integers) -> tuple[float | None, ...]:
     bounds = np.searchsorted(times, edges).tolist()
-    bounds[-1] = len(times)
-    distance = np.abs(values - median)
-    return tuple(
-        values.item(first + distance[first:stop].argmax())
-        if first < stop
-        else (values.item(first - 1) if first else None)
-        for first, stop in pairwise(bounds)
-    )
+    low, high = np.sort(values)[[rank_of(5, len(values)), rank_of(95, len(values))]]
+    beyond = np.maximum(values - high, low - values) - (high - low) / 2
+    curve: list[float | None] = []
+    for first, stop in pairwise([*bounds[:-1], len(times)]):
+        if first == stop:
+            curve.append(values.item(first - 1) if first else None)
+        elif beyond[farthest := first + beyond[first:stop].argmax()] > 0:
+            curve.append(values.item(farthest))
+        else:
+            curve.append(values[first:stop].mean().item())
+    return tuple(curve)

@@ -158,7 +158,7 @@ def _worst(frames: Frames) -> list[Block]:
     rows = [row for frame in frames.worst for row in _rows_of(frame, has_threads)]
     blocks: list[Block] = [line("Worst frames", "strong"), Table(columns, rows)]
     if (more := frames.slow - sum(frame.slow for frame in frames.worst)) > 0:
-        blocks.append(note(f"{units.count(more, 'more slow frame')}; -n sets how many are shown."))
+        blocks.append(note(f"{units.count(more, 'more slow frame')}; -n 0 lists every frame."))
     if frames.worst[0].slow:
         blocks.append(
             note(f"--show {frames.worst[0].index} prints that frame beside a typical one.")
