@@ -14,6 +14,8 @@ demo: .venv/installed
 	$(BIN)/proflens diff examples/shop.ctf examples/shop_fixed.ctf --mine -m live -n 4
 	@echo
 	$(BIN)/proflens top examples/cart.v8.json.zst --by package -n 6
+	@echo
+	$(BIN)/proflens frames examples/game.tharsis.zst --frame-budget 16.6ms
 
 test: lint
 	$(BIN)/pytest

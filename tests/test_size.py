@@ -399,7 +399,7 @@ def test_every_command_says_what_it_cannot_do(shop):
         (lambda: sizes.where(size=1).top(), "its filters are"),
         (heap.deps, "needs a size report"),
         (lambda: heap.root, "no program tree"),
-        (lambda: heap.export(io.BytesIO(), "dart-tree"), "no program tree"),
+        (lambda: heap.export(io.BytesIO(), "dart-tree"), "heap profile cannot"),
         (lambda: sizes.export(io.BytesIO(), "png"), "use dart-tree"),
         (lambda: proflens.open(shop, collapse_anonymous_closures=True), "makes no sense"),
     ]:

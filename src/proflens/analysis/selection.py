@@ -18,7 +18,7 @@ from proflens.analysis.filtering import (
 from proflens.analysis.moments import period_of
 from proflens.analysis.paths_kernel import innermost_visible
 from proflens.analysis.sums_kernel import sum_where
-from proflens.analysis.zones.windows import WINDOWING, Window, own_times_in, rows_in, windows_of
+from proflens.analysis.zones.windows import WINDOWING, Clipped, Window, clipped, rows_in, windows_of
 from proflens.model.amounts import Range
 from proflens.model.arrays import Counts, Floats, Indices, Integers, Mask, sum_of
 from proflens.model.errors import QueryError
@@ -79,6 +79,13 @@ class Selection:
         return windows_of(self.profile, self.query) if self.profile.zones else None
 
     @cached_property
+    def clipped(self) -> Clipped:
+        """For zones, their times inside the windows."""
+        if self.windows:
+            return clipped(self.profile, self.windows)
+        return Clipped(self.profile.events.weights["time"], self.profile.zone_tables().duration)
+
+    @cached_property
     def passes(self) -> Mask | None:
         """Which events count. None if they all do."""
         masks = self._masks()
@@ -93,7 +100,7 @@ class Selection:
     @cached_property
     def _unfiltered(self) -> Counts:
         if self.windows and self.metric.unit == "nanoseconds":
-            return own_times_in(self.profile, self.windows)
+            return self.clipped.own
         return self.profile.events.weights[self.metric.weight]
 
     @cached_property

@@ -74,7 +74,7 @@ def timeline(
     is_level = has_levels and query.metric in (None, "live", "peak")
     window = window_of(profile, query)
     # Blocks from before the window are still live in it.
-    unbounded = query.without("from_", "until")
+    unbounded = query if profile.zones else query.without("from_", "until")
     selection = Selection(profile, unbounded._replace(metric=None if is_level else query.metric))
     edges = period_around(selection.windows, window).edges(points)
     weights, scale = in_one_scale(profile, selection.weights)
@@ -170,17 +170,14 @@ class _Spread:
         self._selection, self._edges = selection, edges
 
     def sizes(self, series: Indices, count: int) -> Integers:
-        sizes: Integers = self._cells(series, count, self._edges[[0, -1]])[0]
-        return sizes
+        return sum_by(series, self._selection.weights, count)
 
     def sample(self, series: Indices, count: int) -> tuple[Integers, Integers, int]:
-        return _with_peaks(self._cells(series, count, self._edges), self._edges)
-
-    def _cells(self, series: Indices, count: int, edges: Integers) -> Integers:
         selection = self._selection
         if selection.passes is not None:
             series = np.where(selection.passes, series, np.int32(-1))
-        return own_times_by(selection.profile, selection.windows, series, count, edges)
+        cells = own_times_by(selection.profile, selection.windows, series, count, self._edges)
+        return _with_peaks(cells, self._edges)
 
 
 _Curve = _Level | _Flow | _Spread

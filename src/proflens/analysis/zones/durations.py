@@ -8,7 +8,6 @@ from proflens.analysis.grouping import Grouping
 from proflens.analysis.quantiles import PERCENTS, Tally, rank_of
 from proflens.analysis.selection import Selection
 from proflens.analysis.sums_kernel import sum_by
-from proflens.analysis.zones.windows import durations_in
 from proflens.model.arrays import Floats, Integers, constant
 
 STATISTICS = ("count", "mean", "median", "p95", "p99", "max")
@@ -28,13 +27,14 @@ class Durations:
 
     def statistics(self, groups: Integers) -> Sequence[Integers | Floats]:
         """A column for each of `STATISTICS`, with a row for each of `groups`."""
-        profile, windows = self._selection.profile, self._selection.windows
-        durations = durations_in(profile, windows) if windows else profile.zone_tables().duration
+        durations, tick = (
+            self._selection.clipped.duration,
+            self._selection.profile.zone_tables().tick,
+        )
         row_of_group = np.full(len(self.counts), -1, np.int32)
         row_of_group[groups] = np.arange(len(groups))
         row_of_group[0] = -1
         counts = self.counts[groups]
-        tick = 1 if windows else profile.zone_tables().tick
         tally = Tally(self._nodes, row_of_group[self._group_of_node], durations, counts, tick)
         ranks = np.array([rank_of(percent, counts) for percent in PERCENTS])
         return [counts, tally.sums() / np.maximum(counts, 1), *tally.at(ranks)]

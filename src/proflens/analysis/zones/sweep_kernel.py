@@ -52,6 +52,28 @@ def find_marked(node: InI32s, depth_of_node: InI32s, is_marked: InBytes) -> tupl
     return np.array(first[:found]), np.array(stop[:found])
 
 
+def open_at(
+    start: InI64s, duration: InCounts, node: InI32s, depth_of_node: InI32s, time: cython.longlong
+) -> dict[int, int]:
+    """The zones that are still open at an instant: each one's own time up to then."""
+    row: cython.Py_ssize_t = int(np.searchsorted(start, time, "right"))
+    elapsed: cython.longlong
+    inside: cython.longlong = 0
+    level: cython.Py_ssize_t = len(depth_of_node)
+    found = {}
+    # Going backwards, a zone's earlier siblings come before its parent.
+    while row > 0 and level > 1:
+        row -= 1
+        elapsed = min(duration[row], time - start[row])
+        if depth_of_node[node[row]] == level:
+            inside += elapsed
+        elif depth_of_node[node[row]] < level:
+            if elapsed < duration[row]:
+                found[row] = elapsed - inside
+            level, inside = depth_of_node[node[row]], elapsed
+    return found
+
+
 def add_own_time(
     start: InI64s,
     duration: InCounts,

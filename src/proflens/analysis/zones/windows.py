@@ -6,8 +6,8 @@ import numpy as np
 
 from proflens.analysis.moments import Period, period_of, window_of
 from proflens.analysis.zones.framing import Frames, Lineup, frames_of, node_depths
-from proflens.analysis.zones.sweep_kernel import add_own_time
-from proflens.model.arrays import Indices, Integers, Mask
+from proflens.analysis.zones.sweep_kernel import add_own_time, open_at
+from proflens.model.arrays import Counts, Indices, Integers, Mask
 from proflens.model.errors import QueryError
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
@@ -32,6 +32,11 @@ class Window(NamedTuple):
         stop = max(start, min(self.stop, other.stop))
         stop_row = min(self.stop_row, other.stop_row)
         return Window(start, stop, first_row, stop_row, other.of_frames)
+
+
+class Clipped(NamedTuple):
+    own: Counts
+    duration: Counts
 
 
 def frame_numbers(profile: ProfileData, query: Query, count: int) -> Period:
@@ -73,13 +78,11 @@ def windows_of(profile: ProfileData, query: Query) -> list[Window] | None:
 
 def rows_in(profile: ProfileData, windows: list[Window]) -> Mask:
     """The zones that were entered in a window, or were open as it began."""
-    zones, starts = profile.zone_tables(), profile.starts()
-    passes = np.zeros(len(starts), np.bool_)
-    for thread, window in zip(zones.threads, windows, strict=True):
+    passes = np.zeros(len(profile.events), np.bool_)
+    for thread, window in zip(profile.zone_tables().threads, windows, strict=True):
         passes[window.first_row : window.stop_row] = True
         if window.start < window.stop:
-            before = slice(thread.rows.start, min(window.first_row, thread.rows.stop))
-            passes[before] = starts[before] + zones.duration[before] > window.start
+            passes[[*_open_at(profile, thread, window.start, window.first_row)]] = True
     return passes
 
 
@@ -101,21 +104,17 @@ def period_around(windows: list[Window] | None, period: Period) -> Period:
     return Period(start, stop) if start < stop else period
 
 
-def durations_in(profile: ProfileData, windows: list[Window]) -> Integers:
+def clipped(profile: ProfileData, windows: list[Window]) -> Clipped:
+    """Only the few zones that cross an edge change. Those outside are left to `rows_in`."""
     zones, starts = profile.zone_tables(), profile.starts()
-    durations = starts + zones.duration
-    for thread, (start, stop, *_) in zip(zones.threads, windows, strict=True):
-        ends = durations[thread.rows]
-        np.clip(ends, start, stop, out=ends)
-        ends -= np.clip(starts[thread.rows], start, stop)
-    return durations
-
-
-def own_times_in(profile: ProfileData, windows: list[Window]) -> Integers:
-    count = len(profile.events)
-    each = np.arange(count, dtype=np.int32)
-    own: Integers = own_times_by(profile, windows, each, count, np.array([0, NEVER]))[0]
-    return own
+    own, duration = profile.events.weights["time"].copy(), zones.duration.copy()
+    for thread, window in zip(zones.threads, windows, strict=True):
+        for row, own_until in _open_at(profile, thread, window.stop, window.stop_row).items():
+            own[row], duration[row] = own_until, window.stop - starts[row]
+        for row, own_until in _open_at(profile, thread, window.start, window.first_row).items():
+            own[row] -= own_until
+            duration[row] -= window.start - starts[row]
+    return Clipped(own, duration)
 
 
 def own_times_by(
@@ -129,6 +128,17 @@ def own_times_by(
         columns = starts[rows], zones.duration[rows], profile.events.stack[rows]
         add_own_time(*columns, node_depths(profile), series[rows], own_edges, cells)
     return cells
+
+
+def _open_at(profile: ProfileData, thread: Thread, time: int, stop_row: int) -> dict[int, int]:
+    rows = slice(thread.rows.start, max(thread.rows.start, stop_row))
+    columns = (
+        profile.starts()[rows],
+        profile.zone_tables().duration[rows],
+        profile.events.stack[rows],
+    )
+    found = open_at(*columns, node_depths(profile), time)
+    return {rows.start + row: own for row, own in found.items()}
 
 
 def _of_period(profile: ProfileData, thread: Thread, period: Period) -> Window:
