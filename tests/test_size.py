@@ -400,7 +400,7 @@ def test_every_command_says_what_it_cannot_do(shop):
         (heap.deps, "needs a size report"),
         (lambda: heap.root, "no program tree"),
         (lambda: heap.export(io.BytesIO(), "dart-tree"), "heap profile cannot"),
-        (lambda: sizes.export(io.BytesIO(), "png"), "use dart-tree"),
+        (lambda: sizes.export(io.BytesIO(), "png"), "use .*dart-tree"),
         (lambda: proflens.open(shop, collapse_anonymous_closures=True), "makes no sense"),
     ]:
         with pytest.raises(proflens.QueryError, match=message):

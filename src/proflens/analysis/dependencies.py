@@ -12,11 +12,11 @@ from proflens.analysis.rank import check_limit, costs, largest
 from proflens.analysis.retention import DominatorTree, calls_of, dominator_tree
 from proflens.analysis.selection import Selection
 from proflens.analysis.summary import Report, report_fields
-from proflens.analysis.sums_kernel import sum_by
 from proflens.model.errors import QueryError
 from proflens.model.graph import DYNAMIC_CALL, edge_lists
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
+from proflens.model.sums_kernel import sum_by
 from proflens.model.tables import Tag
 
 LEVELS = ("package", "library")

@@ -86,7 +86,7 @@ def usable_filters(profile: ProfileData) -> list[str]:
     has_column = {
         "thread": "thread" in events.categories,
         "label ignore_label": events.labels is not None,
-        "from_ until": events.start is not None,
+        "from_ until": profile.with_times().events.start is not None,
         "allocated collected live_at live_throughout live_during lifetime": (
             events.end_order is not None
         ),

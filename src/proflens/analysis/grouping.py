@@ -50,8 +50,7 @@ def grouping_names(profile: ProfileData, metric: Metric) -> Sequence[str]:
     """The first is the default."""
     events = profile.events
     return metric.groupings or [
-        *("function", "name", "line", "file"),
-        *profile.locations.owners,
+        *dict.fromkeys(("function", "name", "line", "file", *profile.locations.owners)),
         *events.categories,
         "process",
         *(["label"] if events.labels else []),
@@ -118,7 +117,12 @@ def _by_place(name: str, locations: Locations) -> Grouping:
     is_function = locations.tag == Tag.FUNCTION
     line = locations.line * (is_function | (name == "line"))
     column = locations.column * is_function
-    codes, examples = number_rows(locations.name.codes, locations.file.codes, line, column)
+    span = [line, column]
+    if locations.end_line is not None:
+        span += [locations.end_line * is_function, locations.end_column * is_function]
+    if locations.characters:
+        span += [offsets * is_function for offsets in locations.characters]
+    codes, examples = number_rows(locations.name.codes, locations.file.codes, *span)
 
     def key(group: int) -> Key:
         row = int(examples[group])

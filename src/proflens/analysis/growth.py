@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from proflens.analysis.active_time import RUN
-from proflens.analysis.sums_kernel import sum_by, sum_live
 from proflens.model.arrays import Counts, Floats, Indices, Integers, Mask
+from proflens.model.sums_kernel import sum_by, sum_live
 from proflens.model.tables import NEVER
 
 ENOUGH_SAMPLES = 40

@@ -13,9 +13,9 @@ from proflens.analysis.grouping import Grouping
 from proflens.analysis.growth import FEWEST_SAMPLES, Blocks, Verdicts
 from proflens.analysis.moments import Lives, Period, in_one_scale
 from proflens.analysis.selection import Selection
-from proflens.analysis.sums_kernel import sum_by
 from proflens.model.arrays import Floats, Indices, Integers, Mask
 from proflens.model.profile import Noise, ProfileData
+from proflens.model.sums_kernel import sum_by
 from proflens.model.tables import NEVER
 
 

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from proflens.analysis.sums_kernel import sum_by
 from proflens.model import limits
 from proflens.model.amounts import Moment, Range, Share
 from proflens.model.arrays import Counts, Indices, Integers, Mask
 from proflens.model.errors import QueryError
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
+from proflens.model.sums_kernel import sum_by
 from proflens.model.tables import NEVER
 
 

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from proflens.analysis.grouping import Grouping, Key, grouping_of
 from proflens.analysis.selection import Estimate, Selection, Summation
 from proflens.analysis.summary import Report, report_fields
-from proflens.analysis.sums_kernel import sum_by, sum_groups
 from proflens.analysis.zones.durations import STATISTICS, Durations
 from proflens.model.arrays import Integers
 from proflens.model.background import Background
 from proflens.model.errors import QueryError
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
+from proflens.model.sums_kernel import sum_by, sum_groups
 
 Sort = Literal["self", "total"]
 TopSort = Literal["self", "total", "count", "mean", "median", "p95", "p99", "max"]

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from proflens.analysis.graph_kernel import dominators
-from proflens.analysis.sums_kernel import sum_subtrees
 from proflens.model.arrays import Counts, Indices, Integers
 from proflens.model.errors import QueryError
 from proflens.model.graph import Graph
 from proflens.model.profile import ProfileData
+from proflens.model.sums_kernel import sum_subtrees
 
 
 class DominatorTree(NamedTuple):

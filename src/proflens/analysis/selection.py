@@ -17,13 +17,13 @@ from proflens.analysis.filtering import (
 )
 from proflens.analysis.moments import period_of
 from proflens.analysis.paths_kernel import innermost_visible
-from proflens.analysis.sums_kernel import sum_where
 from proflens.analysis.zones.windows import WINDOWING, Clipped, Window, clipped, rows_in, windows_of
 from proflens.model.amounts import Range
 from proflens.model.arrays import Counts, Floats, Indices, Integers, Mask, sum_of
 from proflens.model.errors import QueryError
 from proflens.model.profile import Metric, Noise, ProfileData
 from proflens.model.query import Query
+from proflens.model.sums_kernel import sum_where
 from proflens.model.tables import Locations
 
 
@@ -157,7 +157,8 @@ class Selection:
             scale = scale if self.metric.scaled else 1
             value = value + sums * scale
             # Each unit is picked with chance `rate`, so a count of samples is binomial.
-            variance = variance + sums * (float(scale) ** 2 * (1 - rate) * is_sampled)
+            spread = float(scale) ** 2 * (1 - rate) * self.metric.quantum * is_sampled
+            variance = variance + np.abs(sums) * spread
         return Estimate(value, None if self.metric.noise == Noise.UNKNOWN else variance)
 
 

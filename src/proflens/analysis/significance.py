@@ -103,11 +103,11 @@ def _frame_deviance(old: "PerFrame", new: "PerFrame", least_share: float) -> Flo
 
 def _as_samples(selection: Selection, estimate: Estimate) -> tuple[Floats, Floats]:
     """Amounts as counts of samples, and what one sample stands for in each."""
-    finest = min(source.scale for source in selection.profile.sources)
-    value = estimate.value.astype(np.float64)
+    metric, value = selection.metric, estimate.value.astype(np.float64)
+    finest = min(source.scale for source in selection.profile.sources) * metric.quantum
     scales = np.full(value.shape, float(finest))
-    if not selection.metric.scaled:
-        return value, scales
+    if not metric.scaled:
+        return value / metric.quantum, scales
     if estimate.variance is not None:
         # A mix of rates is as noisy as fewer samples at a coarser one.
         np.maximum(scales, estimate.variance / np.maximum(value, finest), out=scales)

@@ -10,13 +10,13 @@ from proflens.analysis.filtering import usable_filters
 from proflens.analysis.grouping import grouping_names
 from proflens.analysis.moments import time_of
 from proflens.analysis.selection import Selection
-from proflens.analysis.sums_kernel import sum_by
 from proflens.analysis.zones.framing import frames_of
 from proflens.model.problems import Problem
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
 from proflens.model.size import FIRST_NAMES
 from proflens.model.stack_kernel import depths
+from proflens.model.sums_kernel import sum_by
 from proflens.model.tables import NEVER, Tag
 
 

@@ -19,13 +19,13 @@ from proflens.analysis.moments import (
 from proflens.analysis.rank import largest
 from proflens.analysis.selection import Selection
 from proflens.analysis.summary import Report, report_fields
-from proflens.analysis.sums_kernel import highest_live, sum_by, sum_live
 from proflens.analysis.zones.windows import own_times_by, period_around
 from proflens.model import limits
 from proflens.model.arrays import Counts, Indices, Integers, constant
 from proflens.model.errors import QueryError
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
+from proflens.model.sums_kernel import highest_live, sum_by, sum_live
 
 OTHER = "(other)"
 ALL = "(all)"

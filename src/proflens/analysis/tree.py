@@ -12,7 +12,6 @@ from proflens.analysis.nesting import depth_first
 from proflens.analysis.rank import check_limit
 from proflens.analysis.selection import Estimate, Selection
 from proflens.analysis.summary import Report, report_fields
-from proflens.analysis.sums_kernel import sum_by, sum_subtrees
 from proflens.analysis.tree_shapes import Cut, Shape, callers_first, merged_calls
 from proflens.model import limits
 from proflens.model.arrays import Counts, Integers, Mask
@@ -21,6 +20,7 @@ from proflens.model.patterns import parse_pattern
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
 from proflens.model.stack_kernel import depths
+from proflens.model.sums_kernel import sum_by, sum_subtrees
 
 
 class Node(NamedTuple):

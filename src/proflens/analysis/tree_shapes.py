@@ -8,10 +8,10 @@ from proflens.analysis.grouping import Grouping
 from proflens.analysis.moments import in_one_scale
 from proflens.analysis.paths_kernel import fold_recursion, outermost_marked
 from proflens.analysis.selection import Selection
-from proflens.analysis.sums_kernel import sum_by
 from proflens.model import limits
 from proflens.model.arrays import Counts, Indices, Integers, Mask, constant
 from proflens.model.stack_kernel import StackBuilder
+from proflens.model.sums_kernel import sum_by
 
 
 class Cut(NamedTuple):

@@ -9,7 +9,6 @@ from typing import IO, TYPE_CHECKING, Unpack
 
 from proflens.formats.loading import Input, load, load_side_file
 from proflens.formats.options import ReadOptions
-from proflens.formats.registry import writable
 from proflens.formats.stream import Progress
 from proflens.model import defaults
 from proflens.model.amounts import TimeText, parse_frame_time, parse_share
@@ -64,7 +63,9 @@ class Profile:
 
     def where(self, where: str | None = None, /, **filters: Unpack[Filters]) -> "Profile":
         """A view of the events that also pass these filters. It shares the loaded data."""
-        return Profile(self.data, self.query.where({"where": where}).where(filters))
+        query = self.query.where({"where": where}).where(filters)
+        is_timed = bool(query.only("from_", "until").filters)
+        return Profile(self.data.with_times() if is_timed else self.data, query)
 
     def info(self) -> "Info":
         """The format, every metric's total, and what the file says about itself."""
@@ -134,7 +135,7 @@ class Profile:
 
         named = {name: Query().where(filters) for name, filters in (series or {}).items()}
         query = self.query.measuring(metric, by)
-        return Timeline(**vars(timeline(self.data, query, named, points, n)))
+        return Timeline(**vars(timeline(self.data.with_times(), query, named, points, n)))
 
     def leaks(self, by: str | None = None, *, n: int = defaults.ROWS) -> "Leaks":
         """The sites whose live memory keeps growing, charged to the user's own code."""
@@ -216,22 +217,19 @@ class Profile:
 
         return Unit.root_of(self.data, self.query)
 
-    def export(self, output: str | os.PathLike[str] | IO[bytes], to: str) -> None:
+    def export(
+        self,
+        output: str | os.PathLike[str] | IO[bytes],
+        to: str,
+        metric: str | None = None,
+        *,
+        at: TimeText | None = None,
+    ) -> None:
         """Writes the selection in the format `to`. A path is written whole or not at all."""
-        from proflens.analysis.rank import own_by_node
-        from proflens.analysis.selection import Selection
+        from proflens.api.export import exported
         from proflens.formats.output import write_atomically
 
-        selection = Selection(self.data, self.query.measuring(None, "function"))
-        chosen = writable(to)
-        if self.kind not in chosen.writes:
-            raise QueryError(f"a {self.kind} profile cannot be written as {to}")
-        if self.data.zones:
-            from proflens.analysis.zones.excerpt import zone_excerpt
-
-            data = chosen.module.write(zone_excerpt(selection))
-        else:
-            data = chosen.module.write(self.data, own_by_node(selection))
+        data = exported(self.data, self.query.measuring(metric, None, at), to)
         if isinstance(output, str | os.PathLike):
             write_atomically(Path(output), data, self.data.inputs)
         else:

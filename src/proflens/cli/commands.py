@@ -1,6 +1,5 @@
 """The commands. Each docstring is its `--help`."""
 
-import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -9,8 +8,9 @@ from click.shell_completion import get_completion_class
 
 import proflens
 from proflens.cli import options
+from proflens.cli.export import export
 from proflens.cli.options import FILTERS, ReportCommand, parse_series
-from proflens.cli.session import Session, writing_output
+from proflens.cli.session import Session
 from proflens.model import defaults
 from proflens.model.errors import QueryError
 
@@ -290,24 +290,7 @@ def objects(file: str, **given: Any) -> None:
     session.show(session.open(file).objects(**given))
 
 
-@report_command
-@options.files_argument()
-@click.option(
-    "--to", required=True, metavar="FORMAT", help="dart-tree, tharsis, tharsis-csv, despiker."
-)
-@click.option("-o", "--output", required=True, type=click.Path(allow_dash=True), help="Or -.")
-@options.input_options
-def export(files: tuple[str, ...], to: str, output: str, **given: Any) -> None:
-    """Write the selection in another format.
-
-    \b
-    Examples:
-      proflens export app.v8.json --to dart-tree -o app.tree.json
-      proflens export game.tharsis --frames 300..320 --to tharsis -o spike.tharsis
-    """
-    profile = Session(given).open(*files)
-    with writing_output(profile.problems):
-        profile.export(sys.stdout.buffer if output == "-" else output, to)
+cli.add_command(export)
 
 
 @cli.command()

@@ -1,18 +1,10 @@
 """Decodes JSON against a schema, with errors that a user can act on."""
 
-import re
 from typing import TypeVar
 
 from proflens.model.errors import InputError
 
 _Shape = TypeVar("_Shape")
-_FIRST_KEY = re.compile(rb'(?:\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"([^"]*)"\s*:')
-
-
-def first_key(head: bytes) -> str | None:
-    """The first key of an object; or after `[`, that of an array's first object."""
-    found = _FIRST_KEY.match(head)
-    return found and "[" * bool(found[1]) + found[2].decode(errors="replace")
 
 
 def decode(data: memoryview | str, shape: type[_Shape], what: str) -> _Shape:

@@ -21,6 +21,7 @@ Input = str | os.PathLike[str] | IO[bytes]
 
 _NO_OPTIONS = ReadOptions()
 _MOST_NAMED = 3
+_TAIL_BYTES = 1 << 20
 
 
 def load(
@@ -94,6 +95,8 @@ def _recognise(stream: Stream, name: str, formats: list[Format]) -> Format:
     head = stream.peek(HEAD_BYTES)
     chosen = next((f for f in formats if len(formats) == 1 or f.recognise(head)), None)
     chosen = chosen or next((f for f in formats if f.is_name(name)), None)
+    if chosen is None or chosen.name == "folded":
+        chosen = _buried(stream, formats) or chosen
     damage = stream.problems.summary()
     if not head and (damage or not (chosen and chosen.suffixes)):
         raise InputError(damage[0].message if damage else "the file is empty")
@@ -104,6 +107,15 @@ def _recognise(stream: Stream, name: str, formats: list[Format]) -> Format:
     if re.match(rb'(\xef\xbb\xbf)?\s*\[\s*"', head):
         raise InputError("not a profile; if it is an obfuscation map, use --obfuscation-map")
     raise InputError(f"not a profile in a known format ({format_names()})")
+
+
+def _buried(stream: Stream, formats: list[Format]) -> Format | None:
+    """A report that follows a program's own output is at the end of it."""
+    candidates = [f for f in formats if f.may_be_buried]
+    if not candidates or b"\0" in stream.peek(4):
+        return None
+    tail = stream.peek_end(_TAIL_BYTES)
+    return next((f for f in candidates if f.recognise(tail)), None)
 
 
 def _name_of(source: Input) -> str:

@@ -6,9 +6,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
-from proflens.formats import memthol
-from proflens.formats.json_input import first_key
+from proflens.formats import memthol, signatures
 from proflens.formats.options import ReadOptions
+from proflens.formats.signatures import starts_with_key
 from proflens.formats.tharsis import signatures as tharsis
 from proflens.model.errors import QueryError
 
@@ -27,10 +27,14 @@ class Format(NamedTuple):
     """If the module has `read_folder(folder, progress)`: the folder that a path stands for."""
     writes: tuple[str, ...] = ()
     """If the module has `write(profile)`: the kinds of profile that it takes."""
+    keeps_times: bool = False
+    """Whether `write` wants zones and timed samples as such, rather than their stacks' costs."""
     has_threads: bool = False
     """Whether the module has `add_threads(recording, stream, label)` in place of `read`."""
     suffixes: tuple[str, ...] = ()
     """For a format whose shortest files cannot be recognised."""
+    may_be_buried: bool = False
+    """Whether it may come after any amount of a program's own output."""
 
     def is_name(self, name: str) -> bool:
         return name.lower().removesuffix(".gz").removesuffix(".zst").endswith(self.suffixes)
@@ -40,43 +44,44 @@ class Format(NamedTuple):
         return import_module(f"{__package__}.{self.module_name}")
 
 
-def _starts_with_key(*keys: str) -> Callable[[bytes], bool]:
-    return lambda head: first_key(head) in keys
-
-
-def _is_flutter_report(head: bytes) -> bool:
-    key = first_key(head)
-    return key == "precompiler-trace" or (
-        key in ("n", "value", "type", "children") and b'"children"' in head
-    )
-
-
 def _tharsis(name: str, module: str, recognise: Callable[[bytes], bool], *suffixes: str) -> Format:
-    return Format(
-        name, f"tharsis.{module}", recognise, writes=("zones",), has_threads=True, suffixes=suffixes
-    )
+    row = Format(name, f"tharsis.{module}", recognise, writes=("zones",), suffixes=suffixes)
+    return row._replace(keeps_times=True, has_threads=True)
 
 
 _DART = ReadOptions._fields
+_ALL = ("heap", "size", "samples", "zones")
+_TIMED = ("heap", "samples", "zones")
+
+# The first that recognises a file reads it, so those with the weakest signs come last.
 FORMATS = (
-    Format("memtrace", "memtrace", lambda head: head.startswith(b"\xc1\x1f\xfc\xc1")),
+    Format("memtrace", "memtrace", signatures.is_memtrace, writes=("heap",)),
     Format("memthol", "memthol", memthol.recognise, find_folder=memthol.find_folder),
-    Format("dart-snapshot", "dart.snapshot", _starts_with_key("snapshot", "nodes", "edges"), _DART),
+    Format("heapsnapshot", "v8.heap_snapshot", signatures.is_heap_snapshot),
+    Format("cpuprofile", "v8.cpu_profile", signatures.is_cpu_profile),
+    Format("dart-snapshot", "dart.snapshot", starts_with_key("snapshot", "nodes", "edges"), _DART),
     Format(
-        "dart-instructions", "dart.instructions", _starts_with_key("[l", "[c", "[n", "[s"), _DART
+        "dart-instructions", "dart.instructions", starts_with_key("[l", "[c", "[n", "[s"), _DART
     ),
-    Format("dart-trace", "dart.trace", _starts_with_key("trace", "entities"), _DART[1:]),
+    Format("dart-trace", "dart.trace", starts_with_key("trace", "entities"), _DART[1:]),
     Format(
-        "dart-tree",
-        "dart.program_tree",
-        _starts_with_key("#size", "#type"),
-        _DART,
-        writes=("size",),
+        "dart-tree", "dart.program_tree", starts_with_key("#size", "#type"), _DART, writes=("size",)
     ),
-    Format("flutter", "dart.flutter", _is_flutter_report, _DART),
+    Format("flutter", "dart.flutter", signatures.is_flutter_report, _DART),
+    Format("truffle", "truffle", signatures.is_truffle, writes=("samples",), may_be_buried=True),
+    Format(
+        "truffle-memtracer",
+        "truffle.memory_tracer",
+        signatures.is_memory_tracer,
+        may_be_buried=True,
+    ),
+    Format("speedscope", "speedscope", signatures.is_speedscope, writes=_ALL, keeps_times=True),
+    Format("chrome", "chrome", signatures.is_chrome_trace, writes=_TIMED, keeps_times=True),
     _tharsis("tharsis-csv", "csv_form", tharsis.is_csv),
     _tharsis("despiker", "capture", tharsis.is_capture, ".despiker"),
     _tharsis("tharsis", "raw", tharsis.is_stream, ".tharsis", ".raw.prof"),
+    Format("pprof", "pprof", signatures.is_pprof, writes=_ALL),
+    Format("folded", "folded", signatures.is_folded, writes=_ALL),
 )
 
 

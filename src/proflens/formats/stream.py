@@ -42,6 +42,16 @@ class Stream:
             self._pieces = chain([head], self._pieces)
         return head[:size]
 
+    def peek_end(self, size: int) -> bytes:
+        """The last `size` bytes or more. All the rest is held in memory until it is used."""
+        pieces, tail = list(self._pieces), b""
+        self._pieces = iter(pieces)
+        for piece in reversed(pieces):
+            if len(tail) >= size:
+                break
+            tail = piece + tail
+        return tail
+
     def read_all(self) -> memoryview:
         data = bytearray()
         for piece in self:

@@ -1,7 +1,7 @@
 """A whole profile: its tables, what can be measured in them, and what was lost."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -39,6 +39,10 @@ class Metric(NamedTuple):
     """If it has a meaning for only some groupings: those, the default first."""
     is_inherited: bool = True
     """Whether the cost of a hidden location goes to its caller, or is left out."""
+    quantum: float = 1
+    """The weight of one sample, if the weights are sampled but are no counts."""
+    is_floor: bool = False
+    """Whether it is only a lower bound, as the sampler misses ticks."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +66,11 @@ class ProfileData:
     calls: Graph | None = None
     zones: Zones | None = None
     """If the events are periods inside each other."""
+    timed_events: Events | None = None
+    """The same samples with their times, if that loses something that `events` has."""
+    tier_totals: Events | None = None
+    """Signed weights by thread and tier. Over a subtree of stacks, they add up to the samples in
+    which its top location was in that tier, whatever it had called."""
     measures: str | None = None
     """What the format covers, if that makes it unfit to compare with other formats."""
     stable_names: Callable[[Sequence[str], Sequence[str]], Callable[[str], str]] | None = None
@@ -78,6 +87,14 @@ class ProfileData:
         if self.zones is None:
             raise QueryError(f"that needs zones, and this is a {self.kind} profile")
         return self.zones
+
+    def with_times(self) -> "ProfileData":
+        if self.timed_events is None:
+            return self
+        if "timed" not in self.cache:
+            self.cache["timed"] = replace(self, events=self.timed_events, timed_events=None)
+        timed: ProfileData = self.cache["timed"]
+        return timed
 
     def starts(self) -> Integers:
         if self.events.start is None:

@@ -75,6 +75,10 @@ class Locations:
     search_text: Category | None = None
     """What patterns are matched against, if not the name and the file."""
 
+    end_line: Indices | None = None
+    characters: tuple[Indices, Indices] | None = None
+    """The first and last offset in the file, from 0; -1 if unknown."""
+
     @classmethod
     def named(cls, names: Sequence[str]) -> "Locations":
         """Locations that are only a name."""
@@ -118,6 +122,13 @@ class Milestone(NamedTuple):
         is_reached[self.rows] = True
         return is_reached
 
+    def among(self, rows: Integers, length: int) -> "Milestone":
+        """In a table of only these rows."""
+        new_row = np.full(length, -1, np.int32)
+        new_row[rows] = np.arange(len(rows))
+        is_kept = new_row[self.rows] >= 0
+        return Milestone(new_row[self.rows[is_kept]], self.times[is_kept])
+
     def as_column(self, length: int) -> Integers:
         times = np.full(length, NEVER)
         times[self.rows] = self.times
@@ -148,6 +159,28 @@ class Events:
 
     def __len__(self) -> int:
         return len(self.stack)
+
+    def take(self, rows: Integers) -> "Events":
+        """These rows, which must rise if events have ends."""
+        end_order = None
+        if self.end_order is not None:
+            has_ended = self.end_order[rows] <= len(self)
+            end_order = (np.searchsorted(rows, self.end_order[rows]) + ~has_ended).astype(np.int32)
+        return Events(
+            self.stack[rows],
+            {name: column[rows] for name, column in self.weights.items()},
+            self.source[rows],
+            None if self.start is None else self.start[rows],
+            None if self.end is None else self.end[rows],
+            end_order,
+            self.labels and LabelSets(self.labels.codes[rows], self.labels.sets),
+            {
+                name: Category(codes[rows], names)
+                for name, (codes, names) in self.categories.items()
+            },
+            {name: column[rows] for name, column in self.quantities.items()},
+            {name: each.among(rows, len(self)) for name, each in self.milestones.items()},
+        )
 
 
 class Source(NamedTuple):

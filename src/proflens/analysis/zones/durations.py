@@ -7,8 +7,8 @@ import numpy as np
 from proflens.analysis.grouping import Grouping
 from proflens.analysis.quantiles import PERCENTS, Tally, rank_of
 from proflens.analysis.selection import Selection
-from proflens.analysis.sums_kernel import sum_by
 from proflens.model.arrays import Floats, Integers, constant
+from proflens.model.sums_kernel import sum_by
 
 STATISTICS = ("count", "mean", "median", "p95", "p99", "max")
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from proflens.analysis.selection import Selection, Summation
-from proflens.analysis.sums_kernel import sum_by
 from proflens.analysis.zones.frame_times import chosen_frames, chosen_threads
 from proflens.analysis.zones.framing import Lineup, frames_of
 from proflens.model.arrays import Floats
+from proflens.model.sums_kernel import sum_by
 
 # Neighbouring frames are alike, so they are no independent trials. Long stretches nearly are.
 _STRETCHES = 30

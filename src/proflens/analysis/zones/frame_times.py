@@ -8,7 +8,6 @@ from proflens.analysis.filtering import SETTINGS
 from proflens.analysis.matching import match_texts
 from proflens.analysis.moments import window_of
 from proflens.analysis.selection import Selection
-from proflens.analysis.sums_kernel import sum_subtrees
 from proflens.analysis.zones.framing import Frames, Lineup, frames_of, node_depths
 from proflens.analysis.zones.sweep_kernel import parents_of
 from proflens.analysis.zones.variation import Variation
@@ -16,6 +15,7 @@ from proflens.analysis.zones.windows import WINDOWING, frame_numbers
 from proflens.model.arrays import Counts, Integers
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
+from proflens.model.sums_kernel import sum_subtrees
 
 
 def chosen_threads(profile: ProfileData, query: Query) -> list[int]:

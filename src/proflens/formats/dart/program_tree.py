@@ -7,11 +7,11 @@ from proflens.formats.dart.assembly import size_profile, sizes_of, with_trace
 from proflens.formats.dart.names import Cleaner, add_library
 from proflens.formats.options import ReadOptions
 from proflens.formats.stream import Stream
-from proflens.model.arrays import Counts
 from proflens.model.errors import InputError
 from proflens.model.profile import ProfileData
 from proflens.model.size import NOT_CODE, ROOT, SHARED, UNKNOWN, UnitBuilder, program_tree
 from proflens.model.tables import Tag
+from proflens.model.totals import amounts_by
 
 # Only these two are attributes: the name of a real unit can start with # too.
 _SIZE, _TYPE = "#size", "#type"
@@ -47,12 +47,12 @@ def read(stream: Stream, options: ReadOptions) -> ProfileData:
     )
 
 
-def write(profile: ProfileData, own_sizes: Counts) -> bytes:
-    """`own_sizes` has the bytes of each node of the profile's stacks."""
+def write(profile: ProfileData) -> bytes:
     import msgspec
 
     stacks, locations = profile.stacks, profile.locations
-    names, own_sizes = program_tree(profile, own_sizes)
+    by_node = amounts_by(profile, profile.metrics[0], profile.events.stack, len(stacks))
+    names, own_sizes = program_tree(profile, by_node)
     types = {tag.value: name for name, tag in _KINDS.items()}
     objects: list[dict[str, Any]] = []
     rows = zip(stacks.parent.tolist(), stacks.location.tolist(), own_sizes.tolist(), strict=True)

@@ -1,0 +1,100 @@
+"""Recognises formats by the first bytes of a file, without importing their readers."""
+
+import re
+from collections.abc import Callable
+
+_START = rb"(?:\xef\xbb\xbf)?\s*"
+_FIRST_KEY = re.compile(_START + rb'(\[\s*)?\{\s*"([^"]*)"\s*:')
+_IS_JSON = re.compile(_START + rb'(\[\s*)?\{\s*"')
+_FOLDED_LINE = re.compile(rb"[^\0-\x08]*[ \t]-?\d+(\.\d*)?([eE][-+]?\d+)?\s*")
+
+
+def first_key(head: bytes) -> str | None:
+    """The first key of an object; or after `[`, that of an array's first object."""
+    found = _FIRST_KEY.match(head)
+    return found and "[" * bool(found[1]) + found[2].decode(errors="replace")
+
+
+def starts_with_key(*keys: str) -> Callable[[bytes], bool]:
+    return lambda head: first_key(head) in keys
+
+
+def _has_key(head: bytes, *keys: str) -> bool:
+    return bool(re.search(rb'"(%b)"\s*:' % "|".join(map(re.escape, keys)).encode(), head))
+
+
+def is_memtrace(head: bytes) -> bool:
+    return head.startswith(b"\xc1\x1f\xfc\xc1")
+
+
+def is_flutter_report(head: bytes) -> bool:
+    key = first_key(head)
+    return key == "precompiler-trace" or (
+        key in ("n", "value", "type", "children") and b'"children"' in head
+    )
+
+
+def is_heap_snapshot(head: bytes) -> bool:
+    """Dart's snapshot profiles have the same layout, but other types."""
+    return first_key(head) == "snapshot" and b'"concatenated string"' in head
+
+
+def is_cpu_profile(head: bytes) -> bool:
+    keys = ("nodes", "startTime", "endTime", "samples", "timeDeltas")
+    return first_key(head) in keys and (first_key(head) != "nodes" or _has_key(head, "callFrame"))
+
+
+def is_speedscope(head: bytes) -> bool:
+    keys = ("profiles", "shared", "activeProfileIndex", "exporter")
+    return bool(_IS_JSON.match(head)) and (b"speedscope.app" in head or _has_key(head, *keys))
+
+
+def is_chrome_trace(head: bytes) -> bool:
+    keys = ("traceEvents", "ph", "displayTimeUnit", "otherData", "systemTraceEvents")
+    return bool(_IS_JSON.match(head)) and _has_key(head, *keys)
+
+
+def is_truffle(head: bytes) -> bool:
+    """Key order is hash order, so `tool` may come last."""
+    keys = ("self_hit_count", "gathered_hit_times", "sample_count", "source_section", "root_name")
+    return _has_key(head, *keys) or bool(re.search(rb'"cpu(sampler|tracer)"', head))
+
+
+def is_memory_tracer(head: bytes) -> bool:
+    return b"with Allocation Counts. Recorded a total of" in head
+
+
+def is_pprof(head: bytes) -> bool:
+    """It has no signature, so the fields that are all there must be those of a profile."""
+    position, fields = 0, []
+
+    def number() -> int:
+        nonlocal position
+        value = shift = 0
+        while position < len(head) and shift < 70:
+            value, shift = value | (head[position] & 0x7F) << shift, shift + 7
+            position += 1
+            if head[position - 1] < 0x80:
+                break
+        return value
+
+    while position < len(head):
+        field, wire_type = divmod(number(), 8)
+        is_message = field in (1, 2, 3, 4, 5, 6, 11) or (field == 13 and wire_type == 2)
+        if not 1 <= field <= 15 or wire_type != 2 * is_message:
+            return False
+        size = number()
+        position += size * is_message
+        fields.append(field)
+    return len(fields) > 3 and len(set(fields)) > 1 and (1 in fields or 2 in fields or 6 in fields)
+
+
+def is_folded(head: bytes) -> bool:
+    """Lines that end in a number. The last may be cut, by the end of the head or of the file."""
+    lines = [line for line in head.splitlines() if line.strip() and not line.startswith(b"#")]
+    if _IS_JSON.match(head) or b"\0" in head or not lines:
+        return False
+    whole = lines[:-1] or lines
+    if len(lines) == 1 and head.count(b";") > 10:
+        return True
+    return sum(map(bool, map(_FOLDED_LINE.fullmatch, whole))) > 0.8 * len(whole)

@@ -1,0 +1,72 @@
+"""Makes the table of locations from the functions and lines that a samples file names."""
+
+import re
+import sys
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from proflens.model.arrays import Mask
+from proflens.model.tables import NO_STACK, Category, Locations, Tag
+
+_LIBRARY_FILE = re.compile(
+    r"(^|/)(site-packages|dist-packages|node_modules|lib-python|lib-graalpython|vendor|gems)/"
+    r"|/lib/(python|graalpy)\d|/pkg/mod/|/go[\d.]*/src/(?!\w+\.\w+/)|/\.cargo/|^/rustc/"
+    r"|^/usr/(lib|include)|^node:|^<frozen "
+)
+_LIBRARY_NAME = re.compile(r"(runtime|syscall|sync|internal/\w+)\.|TopLevelExceptionHandler@|<<")
+
+
+class Place(NamedTuple):
+    name: str
+    file: str = ""
+    line: int = 0
+    """From 1, as are the others; 0 if unknown."""
+    column: int = 0
+    end_line: int = 0
+    end_column: int = 0
+    tag: int = Tag.FUNCTION
+    """`FUNCTION` if the position is the function's own, and so tells namesakes apart."""
+    language: str = ""
+    written: str = ""
+    """The whole text of the file, if the name and the position were taken from one."""
+
+
+def locations_of(places: Sequence[Place]) -> Locations:
+    """Place `i` is location `i + 1`."""
+    names, files, *numbers, languages, written = zip(Place(NO_STACK), *places, strict=True)
+    line, column, end_line, end_column, tag = (
+        np.clip(np.array(values, np.float64), 0, 2**31 - 1).astype(np.int32) for values in numbers
+    )
+    name, file = Category.of(names), Category.of(files)
+    owners = {}
+    if any(languages):
+        owners["language"] = Category.of(languages)
+    if any(written):
+        owners["name"] = Category.of(text or own for text, own in zip(written, names, strict=True))
+    return Locations(
+        name,
+        file,
+        line,
+        column,
+        end_column,
+        tag,
+        guess_libraries(name, file),
+        owners,
+        end_line=end_line,
+    )
+
+
+def guess_libraries(name: Category, file: Category) -> Mask:
+    by_name = np.array([bool(_LIBRARY_NAME.match(text)) for text in name.names])
+    by_file = np.array([_is_library(text.replace("\\", "/")) for text in file.names])
+    is_library: Mask = by_name[name.codes] | by_file[file.codes]
+    return is_library
+
+
+def _is_library(file: str) -> bool:
+    # py-spy leaves out the folders of the import path.
+    module = file.partition("/")[0].removesuffix(".py")
+    is_python = file.endswith(".py") and module in sys.stdlib_module_names
+    return is_python or bool(_LIBRARY_FILE.search(file))
