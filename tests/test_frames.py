@@ -95,6 +95,79 @@ def test_a_long_slow_stretch():
     assert found == dict.fromkeys(range(900, 1200), "ai")
 
 
+def test_a_slow_stretch_is_told_from_a_spike_in_it():
+    def scale(frame, name):
+        return (1 if frame < 700 else 5) * (4 if (frame, name) == (900, "ai") else 1)
+
+    recorder = game(1000, scale=scale, cycle=50 * MS)
+    frames, found = recorder.open().frames(), slow(recorder)
+    assert (frames.slow, frames.sustained) == (1, 299)
+    assert (found[900].cause, found[900].sustained, found[901].sustained) == ("ai", False, True)
+    assert not any(frame.variables for frame in found.values())
+
+
+def test_work_in_every_other_frame_is_usual():
+    def scale(frame, name):
+        return {"physics": 2 * (frame % 2), "ai": 9 if frame == 101 else 1}.get(name, 1)
+
+    assert causes(game(300, scale=scale)) == {101: "ai"}
+
+
+def test_a_spike_is_still_one_when_it_is_selected():
+    assert proflens.open(GAME).where(frames=311).frames().worst[0].cause == "collide"
+
+
+def two_threads(script):
+    main, worker = Recorder(), Recorder()
+    for frame in range(200):
+        main.now = worker.now = (frame + 1) * 50 * MS
+        script(frame, main, worker)
+    return load(main.data, worker.data)
+
+
+def test_the_thread_that_is_waited_for_is_blamed():
+    def script(frame, main, worker):
+        work = (30 if frame == 100 else 3) * MS
+        worker.enter("frame").zone("physics", work).leave()
+        main.enter("frame").zone("wait", work).zone("render", 2 * MS).leave()
+
+    worst = two_threads(script).frames().worst[0]
+    assert (worst.thread, worst.cause, worst.also[0].path) == (
+        "thread 1",
+        "physics",
+        ("frame", "wait"),
+    )
+    focused = two_threads(script).where(focus="render").frames()
+    assert (focused.max, focused.slow) == (2_000_000, 0)
+    assert two_threads(script).where(focus="nothing").frames().count == 0
+
+
+@pytest.mark.parametrize("shift", [-20, 20])
+def test_a_thread_that_is_out_of_step(shift):
+    def script(frame, main, worker):
+        main.zone("frame", 3 * MS)
+        worker.wait(shift * MS * (frame == 100)).zone("frame", 3 * MS)
+
+    worst = two_threads(script).frames().worst[0]
+    assert (worst.thread, worst.cause, worst.late_start) == ("thread 1", None, shift * 1_000_000)
+
+
+def test_a_thread_that_skips_a_frame_is_pointed_out():
+    def script(frame, main, worker):
+        main.zone("frame", 3 * MS)
+        if frame != 150:
+            worker.zone("frame", 3 * MS)
+
+    assert "In 49 frames, thread 1" in two_threads(script).frames().hint
+
+
+def test_an_unusual_pause_comes_before_longer_usual_ones():
+    recorder = Recorder()
+    for frame in range(800):
+        recorder.zone("frame", MS).wait((100 if frame < 400 else 75 if frame == 700 else 15) * MS)
+    assert recorder.open().frames().pauses[0][::3] == (700, True)
+
+
 def test_a_spike_in_every_third_frame():
     found = causes(game(300, scale=lambda f, n: 9 if f % 3 == 0 and n == "ai" else 1))
     assert found == dict.fromkeys(range(0, 300, 3), "ai")
@@ -127,6 +200,7 @@ def test_a_variable_belongs_to_the_nearest_frame(place):
                 recorder.leave()
         recorder.wait(0 if place == "last" else MS)
     assert slow(recorder)[9].variables == (("load", 99, 1),)
+    assert recorder.open().where(frames=9).variables().rows[0][2:5] == (1, 0, 99)
 
 
 def test_a_thread_without_frames_blanks_nothing():

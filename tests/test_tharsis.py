@@ -211,6 +211,7 @@ def test_the_librarys_unquoted_newline():
         CSV.rstrip(),
         CSV.replace(b',""\n', b",\n"),
         b"kind,time,value\n" + CSV + b",,\n",
+        CSV.replace(b",", b", ").replace(b",  <b>", b", <b>"),
         CSV.replace(b",", b";").replace(b"; <b>", b", <b>"),
     ],
 )
@@ -275,6 +276,20 @@ def test_a_cut_capture_and_an_impossible_thread():
     )
     assert codes(profile) == ["damaged-chunk", "truncated", "open-zones"]
     assert profile.info().details["zones"] == 18
+
+
+def test_a_capture_goes_on_after_a_wrong_length():
+    chunks = capture_of(20)
+    chunks[9] = chunks[9][:4] + b"\x0a" + chunks[9][5:]
+    profile = recognised(b"".join(chunks) + bytes(4099))
+    assert {"damaged-chunk", "trailing-zeros"} <= set(codes(profile))
+    assert [thread.frames for thread in profile.frames().threads] == [20, 19]
+
+
+def test_an_export_leaves_open_what_it_does_not_cut():
+    profile = game(5).enter("frame").zone("work", 9).open()
+    assert codes(recognised(exported(profile.where(skip=1)))) == ["open-zones"]
+    assert codes(recognised(exported(profile.where(until="50%")))) == []
 
 
 def test_a_lying_chunk_length_costs_nothing():

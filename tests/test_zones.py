@@ -177,6 +177,24 @@ def test_a_change_shows_per_frame_in_runs_of_different_length():
     assert significant(old, new, metric="count") == set()
 
 
+def test_a_change_shows_in_a_run_with_phases():
+    def run(seed, ai):
+        return game(500, seed, scale=lambda f, name: 0.05 if f < 300 else ai if name == "ai" else 1)
+
+    assert "ai" in significant(run(1, 1), run(2, 3))
+    assert not significant(run(1, 1), run(2, 1))
+
+
+def test_a_new_hitch_is_a_change_if_it_recurs():
+    def run(every):
+        return game(
+            600, 1, extra=lambda r, f, n: n == "ai" and f % every == 7 and r.zone("gc", 60 * MS)
+        )
+
+    assert "gc" in significant(game(600), run(60))
+    assert not significant(game(600), run(300))
+
+
 def test_warm_up_can_be_left_out_of_a_diff():
     cold = game(100, scale=lambda frame, _: 9 if frame < 50 else 1).open().where(skip=50)
     diff = proflens.diff(game(80, seed=1).open().where(skip=50), cold)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from proflens.report.views.frame import Frame
     from proflens.report.views.frames import Frames
     from proflens.report.views.info import Info
+    from proflens.report.views.interpreted import Interpreted
     from proflens.report.views.leaks import Leaks
     from proflens.report.views.objects import Objects
     from proflens.report.views.timeline import Timeline
@@ -41,6 +42,7 @@ __all__ = [
     "Frames",
     "Info",
     "InputError",
+    "Interpreted",
     "Leaks",
     "LimitError",
     "MemtraceDecoder",
@@ -73,7 +75,10 @@ _HOMES = {
         name: f"report.views.{name.lower()}"
         for name in ("Diff", "Info", "Leaks", "Objects", "Timeline", "Top", "Tree", "Why")
     },
-    **{name: f"report.views.{name.lower()}" for name in ("Frame", "Frames", "Variables")},
+    **{
+        name: f"report.views.{name.lower()}"
+        for name in ("Frame", "Frames", "Interpreted", "Variables")
+    },
     **dict.fromkeys(("MergedZone", "Variable", "Zone", "ZoneThread"), "api.threads"),
     "Event": "formats.tharsis.events",
     "TharsisDecoder": "formats.tharsis.decoder",

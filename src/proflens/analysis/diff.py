@@ -33,7 +33,7 @@ class Change(NamedTuple):
     total_delta: float
     total_significant: bool
     normalised_delta: float
-    """For each frame, if the runs are compared per frame; else `delta`."""
+    """For each frame, or after scaling, if the runs are compared so; else `delta`."""
     total_normalised_delta: float
 
 
@@ -60,6 +60,8 @@ class DiffValues:
     by: str
     sort: Sort
     noise: Noise
+    scale: float
+    """When normalising, what the new amounts are multiplied by to have the old total; else 1."""
     old_frames: int | None
     new_frames: int | None
     """If so, rows are ordered and judged by their cost for each frame."""
@@ -74,7 +76,7 @@ class DiffValues:
 
 
 def compare(
-    old: Selection, new: Selection, sort: Sort, limit: int, exact_names: bool
+    old: Selection, new: Selection, sort: Sort, limit: int, exact_names: bool, normalise: bool
 ) -> DiffValues:
     if old.profile.kind != new.profile.kind:
         raise QueryError(
@@ -83,8 +85,20 @@ def compare(
     if old.profile.measures != new.profile.measures:
         sides = (f"{p.name} ({p.format}) counts {p.measures}" for p in (old.profile, new.profile))
         raise QueryError(f"the two reports cannot be compared: {', but '.join(sides)}")
+    if (old.metric.name, old.metric.unit) != (new.metric.name, new.metric.unit):
+        names = [
+            m.name for m in old.profile.metrics if m[:2] in [n[:2] for n in new.profile.metrics]
+        ]
+        raise QueryError(
+            f"{old.profile.name} measures {old.metric.name} ({old.metric.unit}), but "
+            f"{new.profile.name} {new.metric.name} ({new.metric.unit})"
+            + f"; use -m {' or '.join(names)}"
+            * bool(names)
+        )
     keys, groupings = _aligned_groupings(old, new, exact_names)
-    judge = Judge(old, new)
+    judge = Judge(old, new, normalise)
+    if normalise and old.profile.zones:
+        raise QueryError("zones are compared per frame, so --normalise makes no sense for them")
     before, after = costs(old, groupings[0]), costs(new, groupings[1])
     summations = summation(old, groupings[0]), summation(new, groupings[1])
     significant = judge.is_significant(before, after, summations)
@@ -110,14 +124,15 @@ def compare(
         ),
         totals={
             name: _total_change(*(_whole(side, name) for side in (old, new)))
-            for name in summaries[0].totals
-            if name in summaries[1].totals
+            for name, whole in summaries[0].totals.items()
+            if name in summaries[1].totals and summaries[1].totals[name].unit == whole.unit
         },
         metric=old.metric.name,
         unit=old.metric.unit,
         by=grouping_of(old).name,
         sort=sort,
         noise=judge.noise,
+        scale=judge.scale,
         old_frames=total.old_frames,
         new_frames=total.new_frames,
         old_total=total.old,

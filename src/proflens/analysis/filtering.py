@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from proflens.analysis import moments
+from proflens.analysis.idle import idle_events
 from proflens.analysis.matching import (
     match_category,
     match_labels,
@@ -23,6 +24,7 @@ from proflens.model.filters import SPECS, Filter, flag_of
 from proflens.model.patterns import Pattern, Sequence
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
+from proflens.model.samples import INTERPRETED_TIERS, UNKNOWN_TIER
 from proflens.model.tables import Category, LabelSets, Locations
 
 HIDING = ("hide", "mine", "own")
@@ -93,6 +95,8 @@ def usable_filters(profile: ProfileData) -> list[str]:
         "size": "size" in events.quantities,
         "heap": "heap" in events.categories,
         "promoted": "promoted" in events.milestones,
+        "tier": "tier" in events.categories,
+        "idle": profile.kind in ("samples", "zones"),
         "group": profile.locations.unit_names is None,
         "frames skip frame_zone frame_level": profile.zones is not None,
     }
@@ -159,6 +163,19 @@ def in_heaps(profile: ProfileData, lists: tuple[tuple[str, ...], ...]) -> Mask:
     return passes
 
 
+def _in_tiers(profile: ProfileData, lists: tuple[tuple[str, ...], ...]) -> Mask:
+    tier = profile.events.categories["tier"]
+    meanings = {name: [name] for name in tier.names} | {
+        "interpreted": [*INTERPRETED_TIERS],
+        "compiled": [n for n in tier.names if n not in (*INTERPRETED_TIERS, UNKNOWN_TIER)],
+    }
+    asked = [name for names in lists for name in names]
+    for name in asked:
+        if name not in meanings and not (name.isdecimal() and "0" in meanings):
+            raise QueryError(f"--tier: this file has no tier {name!r}; use {', '.join(meanings)}")
+    return tier.is_any(*(meant for name in asked for meant in meanings.get(name, ())))
+
+
 _TESTS: dict[str, Callable[[ProfileData, Any], Mask]] = {
     "focus": lambda p, patterns: _each_stack(p, _anywhere(patterns)),
     "ignore": lambda p, patterns: _no_stack(p, _anywhere(patterns)),
@@ -178,5 +195,7 @@ _TESTS: dict[str, Callable[[ProfileData, Any], Mask]] = {
     "size": lambda p, bounds: period_of(p, bounds).holds(p.events.quantities["size"]),
     "lifetime": lambda p, bounds: period_of(p, bounds).holds(_lifetimes(p)),
     "heap": in_heaps,
+    "tier": _in_tiers,
+    "idle": lambda p, wanted: idle_events(p) == wanted,
     "promoted": _promoted,
 }

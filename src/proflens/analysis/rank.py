@@ -1,6 +1,6 @@
 """What costs most: each group's own and inclusive cost."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal, NamedTuple
@@ -9,8 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from proflens.analysis.grouping import Grouping, Key, grouping_of
+from proflens.analysis.idle import idle_locations
 from proflens.analysis.selection import Estimate, Selection, Summation
 from proflens.analysis.summary import Report, report_fields
+from proflens.analysis.tiers import Tiers, by_own_tier, by_total_tier, tier_names, tiers_of_rows
 from proflens.analysis.zones.durations import STATISTICS, Durations
 from proflens.model.arrays import Integers
 from proflens.model.background import Background
@@ -53,6 +55,22 @@ class ZoneRow(NamedTuple):
     max: int | None
 
 
+class TierRow(NamedTuple):
+    """A `Row`, and how its costs divide among the tiers."""
+
+    name: str
+    file: str | None
+    line: int | None
+    column: int | None
+    self: float
+    total: float
+    self_error: float | None
+    total_error: float | None
+    self_tiers: Tiers
+    total_tiers: Tiers | None
+    """Of the function itself, whatever it had called. None if the file does not say."""
+
+
 class Rest(NamedTuple):
     """The rows past the limit."""
 
@@ -68,8 +86,12 @@ class TopValues(Report):
     sort: TopSort
     total: float
     error: float | None
-    rows: tuple[Row | ZoneRow, ...]
+    rows: tuple[Row | ZoneRow | TierRow, ...]
     rest: Rest
+    tiers: tuple[str, ...]
+    """Those of the rows, if they are `TierRow`s."""
+    idle: float | None
+    """How much of the total is known to be waiting, if it is a time."""
     totals_are_retained: bool
     """Whether a row's total includes the dependencies that only it keeps."""
 
@@ -159,6 +181,12 @@ def rank(
         own.value.tolist(), inclusive.value.tolist(), own.errors(), inclusive.errors(), strict=True
     )
     rows = [Row(*key, *amount) for (_, key), amount in zip(chosen, amounts, strict=True)]
+    tiers = tuple(tier_names(selection)) if grouping.name != "tier" else ()
+    described: Iterable[Row | ZoneRow | TierRow] = rows
+    if durations:
+        described = _with_durations(rows, durations, groups)
+    elif tiers:
+        described = _with_tiers(rows, selection, grouping, groups)
     total = selection.total()
     return TopValues(
         *heading.result(),
@@ -168,7 +196,9 @@ def rank(
         sort=sort,
         total=total.value.item(),
         error=total.errors()[0],
-        rows=tuple(_with_durations(rows, durations, groups) if durations else rows),
+        rows=tuple(described),
+        tiers=tiers,
+        idle=_idle(selection),
         totals_are_retained=bool(retained),
         rest=Rest(len(present) - len(groups), np.delete(cost.value[0], groups).sum().item()),
     )
@@ -178,3 +208,26 @@ def _with_durations(rows: list[Row], durations: Durations, groups: list[int]) ->
     columns = (column.tolist() for column in durations.statistics(np.array(groups, np.int64)))
     for row, count, *times in zip(rows, *columns, strict=True):
         yield ZoneRow._make((*row, count, *(times if count else [None] * len(times))))
+
+
+def _with_tiers(
+    rows: list[Row], selection: Selection, grouping: Grouping, groups: list[int]
+) -> Iterator[TierRow]:
+    names = tier_names(selection)
+    own = tiers_of_rows(
+        names, [costs(s, grouping).value[0, groups] for s in by_own_tier(selection)]
+    )
+    totals: Sequence[Tiers | None] = [None] * len(rows)
+    if grouping.of_locations and (sides := by_total_tier(selection)):
+        totals = tiers_of_rows(names, [costs(s, grouping).value[1, groups] for s in sides])
+    return (TierRow(*row, a, b) for row, a, b in zip(rows, own, totals, strict=True))
+
+
+def _idle(selection: Selection) -> float | None:
+    profile = selection.profile
+    if profile.kind != "samples" or selection.metric.unit not in ("nanoseconds", "samples"):
+        return None
+    if not idle_locations(profile).any():
+        return 0
+    idle: float = Selection(profile, selection.query.where({"idle": True})).total().value.item()
+    return idle

@@ -24,8 +24,13 @@ _FEWEST_FRAMES = 2
 class Judge:
     """Compares the amounts of two selections."""
 
-    def __init__(self, old: Selection, new: Selection) -> None:
+    def __init__(self, old: Selection, new: Selection, normalise: bool = False) -> None:
         self._old, self._new = old, new
+        self.scale = 1.0
+        """What the new amounts are multiplied by, so that the two totals are equal."""
+        if normalise:
+            before, after = old.total().value.item(), new.total().value.item()
+            self.scale = before / after if before and after else 1.0
 
     @cached_property
     def frames(self) -> tuple[int, int] | None:
@@ -46,6 +51,11 @@ class Judge:
 
     def change(self, before: NDArray[Any], after: NDArray[Any]) -> NDArray[Any]:
         """Per frame, if there are frames."""
+        if self.scale != 1:
+            # Rounding must not make a change of what grew in proportion.
+            after = np.where(
+                np.isclose(after * self.scale, before, 1e-12, 0), before, after * self.scale
+            )
         if self.frames:
             before, after = before / self.frames[0], after / self.frames[1]
         change: NDArray[Any] = after - before
@@ -58,20 +68,21 @@ class Judge:
 
         Where no noise is known, any change counts.
         """
+        level = FALSE_ALARMS / max(1, int(np.count_nonzero(before.value + after.value)))
         if self.noise == Noise.SAMPLED:
-            deviance = _sampling_deviance(
-                _as_samples(self._old, before), _as_samples(self._new, after)
-            )
-        elif self.noise == Noise.FRAMES:
+            sides = _as_samples(self._old, before), _as_samples(self._new, after, self.scale)
+            # If nothing changed, the deviance exceeds t with a chance of at most 2 exp(-t / 2).
+            return _sampling_deviance(*sides) > 2 * math.log(2 / level)
+        if self.noise == Noise.FRAMES and self.frames:
             old, new = (a.per_frame(b) for a, b in zip(self._stretches, summations, strict=True))
-            is_time = self._old.metric.unit == "nanoseconds"
-            deviance = _frame_deviance(old, new, LEAST_TIME_CHANGE if is_time else 1e-12)
-        else:
-            changed: Mask = self.change(before.value, after.value) != 0
-            return changed
-        # If nothing changed, a deviance exceeds t with a chance of at most 2 exp(-t / 2).
-        comparisons = max(1, int(np.count_nonzero(before.value + after.value)))
-        return deviance > 2 * math.log(2 * comparisons / FALSE_ALARMS)
+            least_share = LEAST_TIME_CHANGE if self._old.metric.unit == "nanoseconds" else 1e-12
+            from statistics import NormalDist
+
+            limit = NormalDist().inv_cdf(level / 2) ** 2
+            differs = _frame_deviance(old, new, least_share) > limit
+            return differs | _recurs_in_one(old, new, self.frames)
+        changed: Mask = self.change(before.value, after.value) != 0
+        return changed
 
     @cached_property
     def _stretches(self) -> "tuple[Stretches, Stretches]":
@@ -101,14 +112,27 @@ def _frame_deviance(old: "PerFrame", new: "PerFrame", least_share: float) -> Flo
     return np.where(change <= 0, 0, np.where(variance > 0, deviance, np.inf))
 
 
-def _as_samples(selection: Selection, estimate: Estimate) -> tuple[Floats, Floats]:
+def _recurs_in_one(old: "PerFrame", new: "PerFrame", frames: tuple[int, int]) -> Mask:
+    """A hitch now and then varies too much for a test of means, but can be counted."""
+    is_in_one = (old.stretches_with == 0) != (new.stretches_with == 0)
+    chance = (frames[0] / sum(frames)) ** old.stretches_with
+    chance *= (frames[1] / sum(frames)) ** new.stretches_with
+    # A row has an own and an inclusive cost, which count as one here.
+    rows = max(1, int(np.count_nonzero(is_in_one)) // 2)
+    recurs: Mask = is_in_one & (chance < FALSE_ALARMS / 2 / rows)
+    return recurs
+
+
+def _as_samples(
+    selection: Selection, estimate: Estimate, factor: float = 1
+) -> tuple[Floats, Floats]:
     """Amounts as counts of samples, and what one sample stands for in each."""
     metric, value = selection.metric, estimate.value.astype(np.float64)
     finest = min(source.scale for source in selection.profile.sources) * metric.quantum
     scales = np.full(value.shape, float(finest))
     if not metric.scaled:
-        return value / metric.quantum, scales
+        return value / metric.quantum, scales * factor
     if estimate.variance is not None:
         # A mix of rates is as noisy as fewer samples at a coarser one.
         np.maximum(scales, estimate.variance / np.maximum(value, finest), out=scales)
-    return value / scales, scales
+    return value / scales, scales * factor

@@ -25,6 +25,8 @@ class Total(NamedTuple):
     unit: str
     error: float | None
     """One standard error from sampling. None if it is not known."""
+    is_floor: bool
+    """Whether it is only a lower bound."""
 
 
 class Summary(NamedTuple):
@@ -36,6 +38,8 @@ class Summary(NamedTuple):
     duration: int | None
     peak_time: int | None
     totals: Mapping[str, Total]
+    coverage: float | None
+    """The share of the run that the busiest thread's samples account for, where that is known."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -65,7 +69,10 @@ def summarise(profile: ProfileData) -> Summary:
         if metric.in_headline
     }
     peak_time = time_of(profile, "peak") if "peak" in totals else None
-    return Summary(profile.name, profile.format, profile.kind, profile.duration, peak_time, totals)
+    coverage = profile.details.get("coverage")
+    return Summary(
+        profile.name, profile.format, profile.kind, profile.duration, peak_time, totals, coverage
+    )
 
 
 def report_fields(
@@ -95,7 +102,8 @@ def describe(profile: ProfileData, query: Query) -> InfoValues:
 
 def _total(selection: Selection) -> Total:
     estimate = selection.total()
-    return Total(estimate.value.item(), selection.metric.unit, estimate.errors()[0])
+    metric = selection.metric
+    return Total(estimate.value.item(), metric.unit, estimate.errors()[0], metric.is_floor)
 
 
 def _count_units(profile: ProfileData) -> dict[str, Any]:

@@ -1,10 +1,11 @@
 """Through which callers: the call tree, top-down or inverted, cut to its heaviest rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from proflens.analysis.grouping import Key, grouping_of, tree_grouping
 from proflens.analysis.matching import match_locations, name_some
@@ -12,14 +13,15 @@ from proflens.analysis.nesting import depth_first
 from proflens.analysis.rank import check_limit
 from proflens.analysis.selection import Estimate, Selection
 from proflens.analysis.summary import Report, report_fields
+from proflens.analysis.tiers import Tiers, by_own_tier, by_total_tier, tier_names, tiers_of_rows
 from proflens.analysis.tree_shapes import Cut, Shape, callers_first, merged_calls
 from proflens.model import limits
-from proflens.model.arrays import Counts, Integers, Mask
+from proflens.model.arrays import Counts, Integers, Mask, constant
 from proflens.model.errors import QueryError
 from proflens.model.patterns import parse_pattern
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
-from proflens.model.stack_kernel import depths
+from proflens.model.stack_kernel import StackBuilder, depths
 from proflens.model.sums_kernel import sum_by, sum_subtrees
 
 
@@ -37,6 +39,23 @@ class Node(NamedTuple):
     total_error: float | None
 
 
+class TierNode(NamedTuple):
+    """A `Node`, and how its costs divide among the tiers."""
+
+    name: str
+    file: str | None
+    line: int | None
+    column: int | None
+    depth: int
+    parent: int | None
+    self: float
+    total: float
+    total_error: float | None
+    self_tiers: Tiers
+    total_tiers: Tiers | None
+    """Of the function itself, whatever it had called. None if the file does not say."""
+
+
 @dataclass(frozen=True, repr=False)
 class TreeValues(Report):
     metric: str
@@ -47,7 +66,9 @@ class TreeValues(Report):
     """Whose callers or callees these are."""
     total: float
     error: float | None
-    rows: tuple[Node, ...]
+    tiers: tuple[str, ...]
+    """Those of the rows, if they are `TierNode`s."""
+    rows: tuple[Node | TierNode, ...]
     """Depth first, the heaviest child first. A list, as stacks nest too deeply for recursion."""
     complete: bool
     """False if lighter or deeper rows were left out."""
@@ -93,7 +114,16 @@ def call_tree(profile: ProfileData, query: Query, options: TreeOptions, cut: Cut
             ((own := own_weights(weights))[shown], sum_subtrees(shape.parent, own)[shown])
         )
     )
-    rows = _rows(shape, shown, cost, key, inverted)
+    nodes, plain_rows = _rows(shape, shown, cost, key, inverted)
+    rows: tuple[Node | TierNode, ...] = plain_rows
+    tiers = () if inverted or asked.name == "tier" else tuple(tier_names(selection))
+    if tiers:
+        own = [side.measure(own_weights).value[nodes] for side in by_own_tier(selection)]
+        inclusive: Sequence[Tiers | None] = [None] * len(nodes)
+        if name is None and not options.collapse_recursion and (sides := by_total_tier(selection)):
+            inclusive = tiers_of_rows(tiers, [_subtree_costs(side, shape)[nodes] for side in sides])
+        each = zip(plain_rows, tiers_of_rows(tiers, own), inclusive, strict=True)
+        rows = tuple(TierNode(*row, a, b) for row, a, b in each)
     return TreeValues(
         *report_fields(profile, query),
         metric=selection.metric.name,
@@ -103,9 +133,26 @@ def call_tree(profile: ProfileData, query: Query, options: TreeOptions, cut: Cut
         function=function,
         total=cost.value[1, 0].item(),
         error=cost.take(1).errors()[0],
+        tiers=tiers,
         rows=rows,
         complete=shape.complete and len(rows) == np.count_nonzero(totals[1:]),
     )
+
+
+def _subtree_costs(selection: Selection, shape: Shape) -> NDArray[Any]:
+    """The inclusive costs of other events of the same stacks, in a top-down tree."""
+    stacks, events = selection.profile.stacks, selection.profile.events
+    asked = grouping_of(selection)
+    grouping = tree_grouping(selection, asked)
+    builder = StackBuilder()
+    builder.add_children(shape.parent[1:], shape.label[1:])
+    roots = constant(0, len(events))
+    if not asked.of_locations:
+        roots = builder.add_children(roots, asked.codes + np.int32(grouping.size))
+    label = grouping.of_visible_locations(selection)[stacks.location]
+    nodes = builder.add_from_tree(stacks.parent, label, events.stack, roots)
+    parent, _ = builder.in_order_made()
+    return selection.measure(lambda w: sum_subtrees(parent, sum_by(nodes, w, len(parent)))).value
 
 
 def _find_function(selection: Selection, text: str) -> tuple[str, Mask]:
@@ -142,7 +189,8 @@ def _rows(
     cost: Estimate,
     key: Callable[[int], Key],
     inverted: bool,
-) -> tuple[Node, ...]:
+) -> tuple[list[int], tuple[Node, ...]]:
+    """The shape's nodes in the order they are listed, and their rows."""
     labels, label_of = np.unique(shape.label[shown], return_inverse=True)
     keys = [key(label) for label in labels.tolist()]
     name_rank = np.argsort(sorted(range(len(keys)), key=lambda index: keys[index].order()))
@@ -151,10 +199,12 @@ def _rows(
     (own, total), errors = cost.value.tolist(), cost.take(1).errors()
     key_of = [keys[label] for label in label_of.tolist()]
     rows: list[Node] = []
+    listed = []
     for node, depth, parent in depth_first(order[order != 0].tolist(), parents):
+        listed.append(node)
         if inverted:
             own[node] = total[node] * (depth == bool(shape.roots))
         rows.append(
             Node._make((*key_of[node], depth, parent, own[node], total[node], errors[node]))
         )
-    return tuple(rows)
+    return shown[listed].tolist(), tuple(rows)

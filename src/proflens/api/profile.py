@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from proflens.report.views.frame import Frame
     from proflens.report.views.frames import Frames
     from proflens.report.views.info import Info
+    from proflens.report.views.interpreted import Interpreted
     from proflens.report.views.leaks import Leaks
     from proflens.report.views.objects import Objects
     from proflens.report.views.timeline import Timeline
@@ -143,6 +144,13 @@ class Profile:
         from proflens.report.views.leaks import Leaks
 
         return Leaks(**vars(find_leaks(self.data, self.query.measuring(None, by), n)))
+
+    def interpreted(self, metric: str | None = None, *, n: int = defaults.ROWS) -> "Interpreted":
+        """The functions with at least 1% of the samples, most of them in the interpreter."""
+        from proflens.analysis.interpreted import still_interpreted
+        from proflens.report.views.interpreted import Interpreted
+
+        return Interpreted(**vars(still_interpreted(self.data, self.query.measuring(metric), n)))
 
     def frames(
         self,
@@ -295,10 +303,12 @@ def diff(
     sort: "Sort" = "self",
     n: int = defaults.ROWS,
     exact_names: bool = False,
+    normalise: bool = False,
 ) -> "Diff":
     """What changed from `old` to `new`, largest change first. Each keeps its own filters.
 
     Moved lines, source offsets and build folders are not changes, unless `exact_names`.
+    `normalise` compares shares of the total, for runs of different length.
     """
     from proflens.analysis.diff import compare
     from proflens.analysis.selection import Selection
@@ -309,7 +319,7 @@ def diff(
         Selection(s.data if exact_names else _comparable(s.data), s.query.measuring(metric, by, at))
         for s in sides
     )
-    return Diff(**vars(compare(before, after, sort, n, exact_names)))
+    return Diff(**vars(compare(before, after, sort, n, exact_names, normalise)))
 
 
 def _comparable(data: ProfileData) -> ProfileData:

@@ -158,6 +158,23 @@ def leaks(file: str, **given: Any) -> None:
 
 
 @report_command
+@options.file_argument("file")
+@options.combined(options.metric, options.rows(defaults.ROWS), options.input_and_output)
+def interpreted(file: str, **given: Any) -> None:
+    """What is hot, but still interpreted?
+
+    Lists the functions with at least 1% of the samples, most of them in the interpreter.
+
+    \b
+    Examples:
+      proflens interpreted run.json --mine
+      proflens tree run.json --tier interpreted --invert
+    """
+    session = Session(given)
+    session.show(session.open(file).interpreted(**given))
+
+
+@report_command
 @options.files_argument()
 @click.option("--frame-budget", metavar="TIME", help="Count frames over this: 16.6ms, or 60fps.")
 @click.option("--show", metavar="N", help="Print frame N, or 'worst', beside a typical one.")
@@ -211,6 +228,7 @@ def variables(files: tuple[str, ...], points: int | None, **given: Any) -> None:
 @options.combined(options.file_argument("old"), options.file_argument("new"))
 @options.combined(options.metric, options.at, options.by, options.sort, options.rows(defaults.ROWS))
 @click.option("--exact-names", is_flag=True, help="Count moved lines and offsets as changes.")
+@click.option("--normalise", "--normalize", is_flag=True, help="Scale NEW to the total of OLD.")
 @options.input_and_output
 def diff(old: str, new: str, **given: Any) -> None:
     """What changed between two runs?

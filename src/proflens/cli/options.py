@@ -16,11 +16,13 @@ _FILE = click.Path(readable=False, allow_dash=True)
 _METRICS = {
     "heap": "allocated, peak, live, promoted, samples",
     "size": "bytes, file_bytes",
+    "samples": "samples, time",
     "zones": "time, count",
 }
 _GROUPINGS = {
     "heap": "function, name, line, file, module, heap, thread, process, label",
     "size": "function, class, library, package, type, file",
+    "samples": "function, name, line, file, thread, tier, language, label",
     "zones": "zone, thread",
 }
 _SYNTAX = """\

@@ -59,6 +59,7 @@ _SEQUENCES = Syntax("SEQUENCE", parse_sequence, repeats=True)
 _LABELS = Syntax("PATTERN", parse_sequence, repeats=True)
 _IDS = Syntax("ID", _parse_id, repeats=True)
 _HEAPS = Syntax("HEAPS", _parse_names, repeats=True)
+_TIERS = Syntax("TIERS", _parse_names, repeats=True)
 _MOMENT = Syntax("TIME", amounts.parse_moment)
 _PERIOD = _range_of(amounts.parse_moment)
 _SIZES = _range_of(amounts.parse_size)
@@ -98,6 +99,10 @@ class Filters(TypedDict, total=False):
     heap: Annotated[Texts, Spec(_HEAPS, "Keep any of: minor, major, external, promoted.")]
     promoted: Annotated[
         bool, Spec(_SWITCH, "Keep blocks that left the minor heap, or not.", ("not-promoted",))
+    ]
+    tier: Annotated[Names, Spec(_TIERS, "Keep any of: 0, 1, 2, interpreted, compiled, unknown.")]
+    idle: Annotated[
+        bool, Spec(_SWITCH, "Keep only known sleeps and waits, or drop them.", ("no-idle",))
     ]
     frames: Annotated[NumberRange, Spec(_NUMBERS, "Keep these frames, counted from 0.")]
     skip: Annotated[int, Spec(_COUNT, "Leave out the first N frames.", ("--warmup",))]

@@ -47,7 +47,7 @@ class Column(NamedTuple):
     title: str
     kind: Literal["number", "name", "place", "bar"] = "number"
     expendable: int = 0
-    """If above 0, it may be dropped from a narrow screen; the highest goes first."""
+    """If above 0, it may be dropped from a narrow screen; the highest go first, together."""
 
 
 class Table(NamedTuple):

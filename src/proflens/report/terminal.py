@@ -93,9 +93,9 @@ def _fit(table: Table, natural: dict[int, int], width: int) -> dict[int, int]:
         return width - sum(widths.values()) - _GAP * (len(widths) - 1)
 
     shown = list(natural)
-    for i in sorted(natural, key=lambda i: -columns[i].expendable):
-        if columns[i].expendable and spare(squeezed(shown, _COMFORTABLE)) < 0:
-            shown.remove(i)
+    for rank in sorted({column.expendable for column in columns} - {0}, reverse=True):
+        if spare(squeezed(shown, _COMFORTABLE)) < 0:
+            shown = [i for i in shown if columns[i].expendable != rank]
     widths = squeezed(shown, _COMFORTABLE)
     if spare(widths) < 0:
         widths = {i: min(natural[i], _LEAST.get(columns[i].kind, natural[i])) for i in shown}

@@ -8,11 +8,15 @@ import numpy as np
 from proflens.analysis.zones.frame_times import FrameTimes
 from proflens.analysis.zones.paths import Comparison, UsualFrame
 from proflens.analysis.zones.unusual_variables import UnusualValue, UnusualVariables
+from proflens.model.tables import NEVER
+
+_ALIKE = 0.75
 
 
 class Blame(NamedTuple):
     """The zones on one path of a frame, beside what is usual there."""
 
+    thread: str
     path: tuple[str, ...]
     """From the frame inwards."""
     time: int
@@ -31,18 +35,25 @@ class FrameFinding(NamedTuple):
     start: int
     duration: int
     usual: int
-    """The median of the frames that it is compared with."""
+    """In the frames that it is compared with."""
     slow: bool
     """Whether it is beyond normal variation. If not, there is nothing to explain."""
     open: bool
     """Whether the recording ends inside it."""
     thread: str
-    """The one that finished last."""
+    """The one at fault, or else the one that finished last."""
     cause: str | None = None
     """The deepest zone that explains most of the excess."""
     blame: Blame | None = None
     late_start: int | None = None
-    """How much later than usual the thread began, if that is what made the frame long."""
+    """How much later than usual the thread began, if that is what made the frame long.
+
+    It is negative if the thread began early, and the others on time.
+    """
+    sustained: bool = False
+    """Whether it is like its neighbours, and so is compared with the whole run."""
+    also: tuple[Blame, ...] = ()
+    """Other threads that were held up as much, perhaps because they waited."""
     variables: tuple[UnusualValue, ...] = ()
 
 
@@ -51,47 +62,71 @@ class Investigator:
         self._times = times
         self._usual: dict[tuple[int, int], UsualFrame] = {}
 
-    def usual_frame(self, place: int, thread: int) -> UsualFrame:
-        baseline, numbers = self._times.compared_with(place)
+    def usual_frame(self, number: int, thread: int) -> UsualFrame:
+        baseline = self._times.baseline_of(number)
         if (thread, baseline) not in self._usual:
+            numbers = self._times.frames_in(baseline)
             self._usual[thread, baseline] = UsualFrame(self._times, thread, numbers)
         return self._usual[thread, baseline]
 
-    def finding(self, place: int) -> FrameFinding:
+    def finding(self, number: int) -> FrameFinding:
         times, threads = self._times, self._times.profile.zone_tables().threads
-        number = int(times.numbers[place])
-        present = {i: frames for i, frames in times.threads.items() if number < len(frames.row)}
-        last = max(present, key=lambda i: present[i].end[number])
-        start = int(times.lineup.start[number])
+        variation, place = times.variation, times.place(number)
+        present = [i for i, frames in times.threads.items() if number < len(frames.row)]
+        present.sort(key=lambda i: times.threads[i].end[number])
         finding = FrameFinding(
             number,
-            start,
-            int(times.durations[place]),
-            int(times.variation.usual[place]),
-            bool(times.variation.is_slow[place]),
-            any(frames.row[number] in threads[i].open_rows for i, frames in present.items()),
-            threads[last].name,
+            times.lineup.start.item(number),
+            times.durations.item(number),
+            variation.usual.item(place),
+            variation.is_slow.item(place),
+            any(times.threads[i].row[number] in threads[i].open_rows for i in present),
+            threads[present[-1]].name,
+            sustained=variation.is_sustained.item(place),
         )
         if not finding.slow:
             return finding
-        finding = finding._replace(variables=self._variables.in_frame(place))
-        usual = self.usual_frame(place, last)
-        paths = usual.compare(number)
-        late = int(present[last].start[number]) - start - usual.delay
-        excess = int(paths.actual.total[0] - paths.usual.total[0])
-        if late > max(excess, 0):
-            return finding._replace(late_start=late)
-        if excess <= 0:
+        finding = finding._replace(variables=self._variables.in_frame(number))
+        excess = {i: self._excess(number, i) for i in present}
+        most = max(excess.values())
+        late = times.threads[present[-1]].start.item(number) - finding.start
+        late -= self.usual_frame(number, present[-1]).delay
+        if late > max(most, 0) and most <= (finding.duration - finding.usual) / 2:
+            return self._out_of_step(finding, present, late)
+        if most <= 0:
             return finding
-        blame = _blame(paths)
-        return finding._replace(cause=blame.path[-1], blame=blame)
+        # Of threads that were held up alike, one that waits ends after the one it waits for.
+        first, *others = (
+            _blame(self.usual_frame(number, i).compare(number), threads[i].name)
+            for i in present
+            if excess[i] >= _ALIKE * most
+        )
+        return finding._replace(
+            thread=first.thread, cause=first.path[-1], blame=first, also=tuple(others)
+        )
+
+    def _excess(self, number: int, thread: int) -> int:
+        frames = self._times.threads[thread]
+        duration = frames.end.item(number) - frames.start.item(number)
+        return int(duration - self.usual_frame(number, thread).duration)
+
+    def _out_of_step(self, finding: FrameFinding, present: list[int], late: int) -> FrameFinding:
+        """Each thread's own rhythm tells whether the last was late or the first was early."""
+        times, number = self._times, finding.index
+        first = min(present, key=lambda i: times.threads[i].start[number])
+        start = times.threads[first].start
+        since = start.item(number) - start.item(number - 1) if number else NEVER
+        if self.usual_frame(number, first).interval - since > late / 2:
+            name = times.profile.zone_tables().threads[first].name
+            return finding._replace(thread=name, late_start=-late)
+        return finding._replace(late_start=late)
 
     @cached_property
     def _variables(self) -> UnusualVariables:
         return UnusualVariables(self._times)
 
 
-def _blame(paths: Comparison) -> Blame:
+def _blame(paths: Comparison, thread: str) -> Blame:
     actual, usual = paths.actual, paths.usual
     excess, own_excess = actual.total - usual.total, actual.own - usual.own
     falling = np.argsort(-excess[1:], kind="stable") + 1
@@ -106,6 +141,7 @@ def _blame(paths: Comparison) -> Blame:
         trail.append(int(child))
     path = trail[-1]
     return Blame(
+        thread=thread,
         path=tuple(map(paths.name.text, trail)),
         time=actual.total.item(path),
         usual=usual.total.item(path),

@@ -5,7 +5,7 @@ import numpy as np
 from proflens.analysis.selection import Selection
 from proflens.analysis.zones.frame_times import chosen_threads
 from proflens.analysis.zones.framing import FRAMING
-from proflens.analysis.zones.windows import marks_in
+from proflens.analysis.zones.windows import WINDOWING
 from proflens.model.errors import QueryError
 from proflens.model.profile import ProfileData
 from proflens.model.zone_log import log_of
@@ -32,17 +32,20 @@ def zone_excerpt(selection: Selection) -> ProfileData:
         code_of[location] = recording.zone_names.code_of(name)
     is_kept = Selection(profile, query.measuring("count")).passes
     is_whole = not query.without("thread", "group", *FRAMING).filters
+    has_zone_filters = bool(query.without("thread", "group", *FRAMING, *WINDOWING).filters)
     for index in threads:
         thread = zones.threads[index]
-        if not is_whole:
+        window = selection.windows[index] if selection.windows else None
+        # An open zone ends at the last event, so it needs an end of its own if that is gone.
+        if has_zone_filters or (window and window.stop <= thread.last_time):
             thread = thread._replace(open_rows=thread.open_rows[:0])
         log, row = log_of(profile, thread, is_kept)
         log.name[row >= 0] = code_of[log.name[row >= 0]]
         # A checkpoint repeats the time of the event before it, which may be gone.
         stays = (log.step != Step.CHECKPOINT) | is_whole
-        if selection.windows:
-            window = selection.windows[index]
-            stays[row < 0] &= marks_in(thread, window)
+        if window:
+            marks = np.flatnonzero(row < 0)
+            stays[np.delete(marks, window.marks)] = False
             np.clip(log.time, window.start, window.stop, out=log.time)
         recording.thread_names[index] = thread.name
         recording.thread(index).add(log.take(stays))

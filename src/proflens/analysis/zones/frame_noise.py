@@ -19,7 +19,9 @@ class PerFrame(NamedTuple):
     mean: Floats
     variance: Floats
     """Of the mean."""
-    freedom: int
+    freedom: float
+    stretches_with: Floats
+    """How many stretches have any of the cost."""
 
 
 class Stretches:
@@ -51,18 +53,19 @@ class Stretches:
         """It needs two frames or more."""
         index, length, finish = summation
         weights = self._selection.weights
-        mean: Floats = np.zeros(())
-        squares: Floats = np.zeros(())
-        seen = 0
-        for stretch, frames in enumerate(self._lengths.tolist()):
+        total = squares = present = before = np.zeros(())
+        lengths = self._lengths.tolist()
+        for stretch, frames in enumerate(lengths):
             parts = [slice(*rows[stretch]) for rows in self._rows]
-            joined = (
-                np.concatenate([column[part] for part in parts]) for column in (index, weights)
+            indices = np.concatenate([index[part] for part in parts])
+            sums = finish(
+                sum_by(indices, np.concatenate([weights[part] for part in parts]), length)
             )
-            value = finish(sum_by(next(joined), next(joined), length)) / frames
-            seen += frames
-            step = value - mean
-            mean = mean + step * (frames / seen)
-            squares = squares + frames * step * (value - mean)
-        freedom = len(self._lengths) - 1
-        return PerFrame(mean, squares / freedom / seen, freedom)
+            # From one stretch to the next, so that a step from menu to game is not taken for noise.
+            if stretch:
+                squares = squares + (sums / frames - before) ** 2 / 2
+            total, present, before = total + sums, present + (sums != 0), sums / frames
+        steps = len(lengths) - 1
+        # Successive differences overlap, which costs a third of their degrees of freedom.
+        freedom = max(1, 2 * steps / 3)
+        return PerFrame(total / self.frames, squares / steps / len(lengths), freedom, present)

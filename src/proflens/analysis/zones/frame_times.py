@@ -1,6 +1,7 @@
 """The frames that a query selects, and how long each took."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -34,37 +35,51 @@ def chosen_frames(profile: ProfileData, query: Query, lineup: Lineup) -> Integer
 
 
 class FrameTimes:
-    """Filters of zones take time out of the frames: `--ignore vsync` leaves the work."""
+    """With a filter of zones, a frame's time is what is selected on its busiest thread."""
 
     def __init__(self, profile: ProfileData, query: Query) -> None:
         self.profile = profile
         framed = frames_of(profile, query)
         self.selection = Selection(profile, query.without(*WINDOWING, "thread"))
+        self._is_filtered = bool(self.selection.query.without(*SETTINGS).filters)
         self.real = {i: framed[i] for i in chosen_threads(profile, query)}
         """By thread."""
         self.real_lineup = Lineup.of([*self.real.values()])
-        self.numbers = chosen_frames(profile, query, self.real_lineup)
-        """Of the selected frames. A frame's *place* is its index in this."""
         self.threads = {i: self._filtered(frames) for i, frames in self.real.items()}
         self.lineup = Lineup.of([*self.threads.values()])
-        self.durations: Integers = (self.lineup.end - self.lineup.start)[self.numbers]
+        self.durations: Integers = self.lineup.end - self.lineup.start
+        """Of every frame, by its number."""
+        self.numbers = chosen_frames(profile, query, self.real_lineup)
+        """Of the selected frames."""
+        if self._is_filtered and not self.durations.any():
+            self.numbers = self.numbers[:0]
+        self._first = max([0, *query.values_of("skip")])
 
     @cached_property
     def totals(self) -> Counts:
         """The selected time in each zone."""
-        if not self.selection.query.without(*SETTINGS).filters:
+        if not self._is_filtered:
             return self.profile.zone_tables().duration
         parents = parents_of(node_depths(self.profile)[self.profile.events.stack])
         return sum_subtrees(parents, np.append(0, self.selection.weights))[1:]
 
     @cached_property
     def variation(self) -> Variation:
-        return Variation(self.durations)
+        """Only the warm-up is left out: a spike is no less one for being looked at alone."""
+        return Variation(self.durations[self._first :])
 
-    def compared_with(self, place: int) -> tuple[int, Integers]:
-        """A frame's baseline, and the numbers of the frames in that."""
-        baseline = self.variation.baseline_of(place)
-        return baseline, self.numbers[self.variation.frames_in(baseline)]
+    def place(self, numbers: Any) -> Any:
+        """Where frames are in `variation`."""
+        return numbers - self._first
+
+    def baseline_of(self, number: int) -> int:
+        return self.variation.baseline_of(self.place(number))
+
+    def frames_in(self, baseline: int) -> Integers:
+        return self.variation.frames_in(baseline) + self._first
 
     def _filtered(self, frames: Frames) -> Frames:
-        return frames._replace(end=frames.start + self.totals[frames.row])
+        if not self._is_filtered:
+            return frames
+        start = self.real_lineup.start[: len(frames.row)]
+        return frames._replace(start=start, end=start + self.totals[frames.row])

@@ -54,9 +54,9 @@ class FrameValues(Report):
 def frame_tree(profile: ProfileData, query: Query, index: int | str, limit: int) -> FrameValues:
     check_limit(limit)
     times = FrameTimes(profile, query)
-    place = _place_of(times, index)
+    number = _number_of(times, index)
     investigator = Investigator(times)
-    finding = investigator.finding(place)
+    finding = investigator.finding(number)
     rows: list[PathRow] = []
     starts, complete = [], True
     for thread, frames in times.threads.items():
@@ -64,7 +64,7 @@ def frame_tree(profile: ProfileData, query: Query, index: int | str, limit: int)
             continue
         name, usual = (
             profile.zone_tables().threads[thread].name,
-            investigator.usual_frame(place, thread),
+            investigator.usual_frame(number, thread),
         )
         starts.append(
             ThreadStart(name, frames.start.item(finding.index) - finding.start, usual.delay)
@@ -74,7 +74,9 @@ def frame_tree(profile: ProfileData, query: Query, index: int | str, limit: int)
         size = np.maximum(paths.actual.total, paths.usual.total)
         shown = present[np.argsort(-size[present], kind="stable")[: limit or None]]
         complete = complete and len(shown) == len(present)
-        blamed = finding.blame.path if finding.blame and name == finding.thread else ()
+        blamed = next(
+            (b.path for b in (finding.blame, *finding.also) if b and b.thread == name), ()
+        )
         order = shown[np.argsort(paths.first_seen[shown])].tolist()
         rows += _rows(paths, order, name, blamed, len(rows))
     return FrameValues(
@@ -87,16 +89,15 @@ def frame_tree(profile: ProfileData, query: Query, index: int | str, limit: int)
     )
 
 
-def _place_of(times: FrameTimes, index: int | str) -> int:
+def _number_of(times: FrameTimes, index: int | str) -> int:
     numbers = times.numbers
     if not len(numbers):
         raise QueryError("there are no frames; see proflens frames")
     if index == "worst":
-        return int(times.durations.argmax())
-    places = np.flatnonzero(numbers == parse_count(index))
-    if not len(places):
+        return numbers.item(times.durations[numbers].argmax())
+    if (number := parse_count(index)) not in numbers:
         raise QueryError(f"there is no frame {index}; they run from {numbers[0]} to {numbers[-1]}")
-    return int(places[0])
+    return number
 
 
 def _rows(

@@ -14,10 +14,12 @@ from proflens.analysis.zones.causes import FrameFinding, Investigator
 from proflens.analysis.zones.frame_times import FrameTimes
 from proflens.analysis.zones.framing import outermost_names
 from proflens.analysis.zones.pauses import Pause, pacing
+from proflens.analysis.zones.variation import usual_of
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
 
 _MOST_BINS = 8
+_BRIEFLY = 3
 
 
 class ThreadFrames(NamedTuple):
@@ -57,7 +59,9 @@ class FramesValues(Report):
     p99: int | None = None
     max: int | None = None
     slow: int = 0
-    """How many are beyond normal variation."""
+    """How many stand out from their neighbours."""
+    sustained: int = 0
+    """How many others stand out from the whole run."""
     over_budget: int | None = None
     over_budget_frames: tuple[int, ...] = ()
     worst: tuple[FrameFinding, ...] = ()
@@ -73,7 +77,8 @@ def find_slow_frames(
 ) -> FramesValues:
     check_limit(limit)
     times = FrameTimes(profile, query)
-    durations, numbers = times.durations, times.numbers
+    numbers = times.numbers
+    durations = times.durations[numbers]
     head = *report_fields(profile, query), len(numbers), _thread_frames(times), budget
     if not len(numbers):
         return FramesValues(*head, _why_none(times), over_budget=budget and 0)
@@ -84,7 +89,7 @@ def find_slow_frames(
     worst = np.argsort(-durations, kind="stable")[: limit or None]
     return FramesValues(
         *head,
-        hint=_drift(times, spread.median),
+        hint=_drift(times),
         rate=paced.rate,
         usual_rate=paced.usual_rate,
         mean=spread.mean,
@@ -92,10 +97,11 @@ def find_slow_frames(
         p95=int(spread.p95),
         p99=int(spread.p99),
         max=int(spread.maximum),
-        slow=int(times.variation.is_slow.sum()),
+        slow=int(times.variation.is_spike[times.place(numbers)].sum()),
+        sustained=int(times.variation.is_sustained[times.place(numbers)].sum()),
         over_budget=budget and len(over),
         over_budget_frames=tuple(over),
-        worst=tuple(map(investigator.finding, worst.tolist())),
+        worst=tuple(map(investigator.finding, numbers[worst].tolist())),
         pauses=paced.pauses,
         histogram=_histogram(times, budget),
         points=_points(times, points),
@@ -123,25 +129,31 @@ def _why_none(times: FrameTimes) -> str:
     return "There are no zones."
 
 
-def _drift(times: FrameTimes, median: float) -> str | None:
-    """Threads that run at their own pace, or began at different times, have no frames in common."""
-    threads = [frames for frames in times.real.values() if len(frames.row) > 1]
-    if len(threads) < 2:
-        return None
-    longest_cycle = max(np.median(np.abs(np.diff(frames.start))) for frames in threads)
-    if median <= 3 * longest_cycle:
-        return None
-    return (
-        "The threads' frames are far apart in time, so these spans are not frame times; "
-        "look at one with --thread."
-    )
+def _drift(times: FrameTimes) -> str | None:
+    """A thread may skip a frame, run at its own pace, or have a clock that began elsewhere."""
+    threads = {i: frames for i, frames in times.real.items() if len(frames.row) > 1}
+    cycles = [usual_of(np.abs(np.diff(frames.start))) for frames in threads.values()]
+    for index, frames in threads.items():
+        numbers = times.numbers[times.numbers < len(frames.row)]
+        delays = (frames.start - times.real_lineup.start[: len(frames.row)])[numbers]
+        behind = numbers[delays > 0.9 * min(cycles)]
+        if len(behind) > max(_BRIEFLY, len(numbers) / 20):
+            name = times.profile.zone_tables().threads[index].name
+            return (
+                f"In {len(behind):,} frames, {name} starts a whole frame or more after another "
+                "thread, so their spans are too long. Look at one thread with --thread."
+            )
+    return None
 
 
 def _histogram(times: FrameTimes, budget: int | None) -> tuple[Bin, ...]:
     """Even bins of a round width for the usual frames, and one more for the slow ones."""
-    ordered = np.sort(times.durations)
+    durations = times.durations[times.numbers]
+    ordered = np.sort(durations)
     least, most = ordered.item(0), ordered.item(-1)
-    usual_most = int(times.durations[~times.variation.is_slow].max())
+    usual_most = int(
+        durations[~times.variation.is_spike[times.place(times.numbers)]].max(initial=least)
+    )
     widths = (multiple * 10**power for power in range(2, 20) for multiple in (1, 2, 5))
     width = next(w for w in widths if usual_most // w - least // w < _MOST_BINS)
     edges = {*range(least // width * width, usual_most + width + 1, width)}
@@ -157,9 +169,8 @@ def _histogram(times: FrameTimes, budget: int | None) -> tuple[Bin, ...]:
 def _points(times: FrameTimes, points: int) -> tuple[Point, ...]:
     found = []
     for first, stop in pairwise(Period(0, len(times.numbers)).edges(points).tolist()):
-        place = first + int(times.durations[first:stop].argmax())
-        numbers = times.numbers.item(first), times.numbers.item(place)
-        found.append(
-            Point(*numbers, times.durations.item(place), times.variation.is_slow.item(place))
-        )
+        numbers = times.numbers[first:stop]
+        longest = numbers.item(times.durations[numbers].argmax())
+        is_slow = times.variation.is_slow.item(times.place(longest))
+        found.append(Point(numbers.item(0), longest, times.durations.item(longest), is_slow))
     return tuple(found)

@@ -14,6 +14,7 @@ from proflens.model.profile import ProfileData
 from proflens.model.query import Query
 from proflens.model.stack_kernel import depths
 from proflens.model.tables import NEVER
+from proflens.model.zones import Thread
 
 FRAMING = ("frame_zone", "frame_level")
 _USUAL_NAME = "frame"
@@ -68,6 +69,20 @@ def frames_of(profile: ProfileData, query: Query) -> list[Frames]:
         profile.cache[key] = threads
     found: list[Frames] = profile.cache[key]
     return found
+
+
+def nearest_frames(thread: Thread, frames: Frames, lineup: Lineup) -> Integers:
+    """The frame of each of a thread's marks, which may come just before it or just after."""
+    time = thread.marks.log.time
+    start, end = frames[2:] if len(frames.row) else lineup
+    order = np.argsort(start, kind="stable")
+    if len(frames.row):
+        begun = np.searchsorted(np.sort(frames.row), thread.marks.entered + thread.rows.start)
+    else:
+        begun = np.searchsorted(start[order], time, "right")
+    before, after = order[np.maximum(begun - 1, 0)], order[np.minimum(begun, len(order) - 1)]
+    nearest: Integers = np.where(time - end[before] > start[after] - time, after, before)
+    return nearest
 
 
 def outermost_names(profile: ProfileData) -> str:

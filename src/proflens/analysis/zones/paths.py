@@ -9,6 +9,7 @@ from proflens.analysis.quantiles import Runs, rank_of, rows_of_runs
 from proflens.analysis.zones.frame_times import FrameTimes
 from proflens.analysis.zones.framing import node_depths
 from proflens.analysis.zones.sweep_kernel import parents_of
+from proflens.analysis.zones.variation import USUAL_PERCENT, usual_of
 from proflens.model.arrays import Indices, Integers, constant
 from proflens.model.stack_kernel import StackBuilder
 from proflens.model.sums_kernel import sum_by
@@ -47,7 +48,7 @@ class _Zones(NamedTuple):
 
 
 class UsualFrame:
-    """The median cost of each path in some frames of a thread. Absence counts as 0."""
+    """The usual cost of each path in some frames of a thread. Absence counts as 0."""
 
     def __init__(self, times: FrameTimes, thread: int, numbers: Integers) -> None:
         self._times, self._frames = times, times.threads[thread]
@@ -60,13 +61,16 @@ class UsualFrame:
         pairs, pair_of_zone = np.unique(zones.frame * count + zones.path, return_inverse=True)
         path = (pairs % count).astype(np.int32)
         present = np.bincount(path, minlength=count)
-        ranks = (rank_of(50, len(numbers)) - (len(numbers) - present))[None]
+        ranks = (rank_of(USUAL_PERCENT, len(numbers)) - (len(numbers) - present))[None]
         each = np.arange(count, dtype=np.int32)
         sums = (sum_by(pair_of_zone.astype(np.int32), column, len(pairs)) for column in zones.costs)
         self._usual = PathCosts(*(Runs(path, each, s, present).at(ranks)[0] for s in sums))
-        starts = self._frames.start[numbers] - times.lineup.start[numbers]
-        self.delay = int(np.sort(starts)[rank_of(50, len(starts))]) if len(starts) else 0
+        self.duration = self._usual.total.item(0)
+        start = self._frames.start
+        self.delay = usual_of(start[numbers] - times.lineup.start[numbers])
         """How long after the first thread this one starts a frame."""
+        self.interval = usual_of(np.diff(start)[numbers[numbers > 0] - 1])
+        """From the start of one frame to that of the next."""
 
     def compare(self, number: int) -> Comparison:
         zones = self._zones_in(np.array([number]))

@@ -27,6 +27,7 @@ class Pacing(NamedTuple):
     usual_rate: float | None
     """By the median time from one start to the next."""
     pauses: tuple[Pause, ...]
+    """The unusual ones first, and then by length."""
 
 
 def pacing(times: FrameTimes, limit: int) -> Pacing:
@@ -37,12 +38,12 @@ def pacing(times: FrameTimes, limit: int) -> Pacing:
     # A frame may lie inside another.
     end = np.maximum.accumulate(end)[:-1]
     gaps, intervals = start[1:] - end, np.diff(start)
-    usual_gap, usual_interval = (np.sort(a)[rank_of(50, len(a))] for a in (gaps, intervals))
+    usual_interval = np.sort(intervals)[rank_of(50, len(intervals))]
     variation = Variation(intervals)
     # The pause must be most of the delay, and cost at least half a frame.
-    delays = np.maximum(intervals - variation.usual, usual_interval)
-    is_unusual = variation.is_slow & (gaps - max(usual_gap, 0) > delays / 2)
-    longest = np.argsort(-gaps, kind="stable")[: limit or None]
+    delays = np.maximum(intervals - variation.usual, variation.usual)
+    is_unusual = variation.is_spike & (gaps - Variation(np.maximum(gaps, 0)).usual > delays / 2)
+    longest = np.lexsort((-gaps, ~is_unusual))[: limit or None]
     pauses = (
         Pause(
             numbers.item(i),

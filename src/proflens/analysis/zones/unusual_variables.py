@@ -6,8 +6,10 @@ import numpy as np
 
 from proflens.analysis.quantiles import rank_of
 from proflens.analysis.zones.frame_times import FrameTimes
-from proflens.model.arrays import Floats, Indices, Integers
-from proflens.model.zones import Marks, text_of
+from proflens.analysis.zones.framing import nearest_frames
+from proflens.analysis.zones.variation import WHOLE_RUN
+from proflens.model.arrays import Floats, Integers
+from proflens.model.zones import Thread, text_of
 
 _FEWEST_COMPARED = 5
 _MOST_SHOWN = 5
@@ -41,12 +43,11 @@ class UnusualVariables:
         self._times = times
         zones = times.profile.zone_tables()
         self._names = zones.variable_names
-        self._samples = [self._samples_of(i, zones.threads[i].marks) for i in times.threads]
+        self._samples = [self._samples_of(i, zones.threads[i]) for i in times.threads]
         self._normal: dict[int, tuple[int, list[_Samples]]] = {}
 
-    def in_frame(self, place: int) -> tuple[UnusualValue, ...]:
-        number = int(self._times.numbers[place])
-        count, normal = self._normal_samples(place)
+    def in_frame(self, number: int) -> tuple[UnusualValue, ...]:
+        count, normal = self._normal_samples(self._times.baseline_of(number))
         found = []
         for samples, others in zip(self._samples, normal, strict=True):
             own = samples.of_frames(number, number)
@@ -57,13 +58,12 @@ class UnusualVariables:
         found.sort(key=lambda pair: -pair[0])
         return tuple(value for _, value in found[:_MOST_SHOWN])
 
-    def _normal_samples(self, place: int) -> tuple[int, list[_Samples]]:
-        """How many of the frames that it is compared with are not slow; their samples, by name."""
-        variation = self._times.variation
-        baseline = variation.baseline_of(place)
+    def _normal_samples(self, baseline: int) -> tuple[int, list[_Samples]]:
+        """How many of a baseline's frames are normal for it; and their samples, by name."""
         if baseline not in self._normal:
-            places = variation.frames_in(baseline)
-            numbers = self._times.numbers[places[~variation.is_slow[places]]]
+            variation, numbers = self._times.variation, self._times.frames_in(baseline)
+            is_odd = variation.is_slow if baseline == WHOLE_RUN else variation.is_spike
+            numbers = numbers[~is_odd[self._times.place(numbers)]]
             threads = []
             for samples in self._samples:
                 near = samples.of_frames(numbers.min(initial=1 << 62), numbers.max(initial=0))
@@ -72,7 +72,8 @@ class UnusualVariables:
             self._normal[baseline] = len(numbers), threads
         return self._normal[baseline]
 
-    def _samples_of(self, thread: int, marks: Marks) -> _Samples:
+    def _samples_of(self, index: int, thread: Thread) -> _Samples:
+        marks = thread.marks
         values = marks.log.values()
         rows = np.flatnonzero(marks.log.is_variable() & np.isfinite(values))
         name, value = marks.log.name[rows].astype(np.int64), values[rows]
@@ -81,29 +82,17 @@ class UnusualVariables:
         follows = np.diff(name[by_name]) == 0
         with np.errstate(over="ignore"):
             step[by_name[1:][follows]] = np.diff(value[by_name])[follows]
-        frame = self._nearest_frames(thread, marks.log.time[rows], marks.entered[rows])
+        frame = nearest_frames(thread, self._times.real[index], self._times.real_lineup)[rows]
         return _Samples(frame, name, value, step).take(np.argsort(frame, kind="stable"))
-
-    def _nearest_frames(self, thread: int, time: Integers, entered: Indices) -> Integers:
-        """A variable may be recorded just before its frame, or just after."""
-        frames = self._times.real[thread]
-        start, end = frames[2:] if len(frames.row) else self._times.real_lineup
-        order = np.argsort(start, kind="stable")
-        if len(frames.row):
-            first_row = self._times.profile.zone_tables().threads[thread].rows.start
-            begun = np.searchsorted(np.sort(frames.row), entered + first_row)
-        else:
-            begun = np.searchsorted(start[order], time, "right")
-        before, after = order[np.maximum(begun - 1, 0)], order[np.minimum(begun, len(order) - 1)]
-        nearest: Integers = np.where(time - end[before] > start[after] - time, after, before)
-        return nearest
 
 
 def _judge(own: _Samples, others: _Samples) -> tuple[float, float, float | None] | None:
     """How strange the strangest of a variable's values is, that value, and the usual one."""
     if not len(others.value):
         return 0, float(own.value[-1]), None
-    if strange := _outside(own.value, others.value):
+    # A clock or a counter is always beyond the values that it had before.
+    only_rises = not np.any(others.step <= 0)
+    if not only_rises and (strange := _outside(own.value, others.value)):
         median = np.sort(others.value)[rank_of(50, len(others.value))]
         return strange[0], float(own.value[strange[1]]), float(median)
     if strange := _outside(own.step, others.step[~np.isnan(others.step)]):

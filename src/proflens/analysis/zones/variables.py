@@ -14,7 +14,7 @@ from proflens.analysis.rank import check_limit
 from proflens.analysis.summary import Report, report_fields
 from proflens.analysis.zones.frame_times import chosen_threads
 from proflens.analysis.zones.framing import FRAMING
-from proflens.analysis.zones.windows import WINDOWING, marks_in, period_around, windows_of
+from proflens.analysis.zones.windows import WINDOWING, period_around, windows_of
 from proflens.model import limits
 from proflens.model.arrays import Floats, Integers
 from proflens.model.errors import QueryError
@@ -69,9 +69,8 @@ def describe_variables(
     for index in chosen_threads(profile, query):
         thread = zones.threads[index]
         log = thread.marks.log
+        log = log.take(windows[index].marks) if windows else log
         is_kept = log.is_variable() & is_named[log.name]
-        if windows:
-            is_kept &= marks_in(thread, windows[index])
         series += [(thread.name, log, rows) for rows in _by_name(log, np.flatnonzero(is_kept))]
     shown = series[: limit or None]
     limits.RESULT_ROWS.check(len(shown) * len(edges))
@@ -110,7 +109,7 @@ def _curve(times: Integers, values: Floats, edges: Integers) -> tuple[float | No
     low, high = np.sort(values)[[rank_of(5, len(values)), rank_of(95, len(values))]]
     beyond = np.maximum(values - high, low - values) - (high - low) / 2
     curve: list[float | None] = []
-    for first, stop in pairwise([*bounds[:-1], len(times)]):
+    for first, stop in pairwise([0, *bounds[1:-1], len(times)]):
         if first == stop:
             curve.append(values.item(first - 1) if first else None)
         elif beyond[farthest := first + beyond[first:stop].argmax()] > 0:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from proflens.analysis.moments import Period, period_of, window_of
-from proflens.analysis.zones.framing import Frames, Lineup, frames_of, node_depths
+from proflens.analysis.zones.framing import Frames, Lineup, frames_of, nearest_frames, node_depths
 from proflens.analysis.zones.sweep_kernel import add_own_time, open_at
 from proflens.model.arrays import Counts, Indices, Integers, Mask
 from proflens.model.errors import QueryError
@@ -25,13 +25,20 @@ class Window(NamedTuple):
     first_row: int
     stop_row: int
     """Zones entered in it, which times alone cannot tell, as many events share a tick."""
-    of_frames: bool = False
+    first_mark: int
+    stop_mark: int
 
     def within(self, other: "Window") -> "Window":
-        start, first_row = max(self.start, other.start), max(self.first_row, other.first_row)
-        stop = max(start, min(self.stop, other.stop))
-        stop_row = min(self.stop_row, other.stop_row)
-        return Window(start, stop, first_row, stop_row, other.of_frames)
+        starts, stops = map(max, self[::2], other[::2]), map(min, self[1::2], other[1::2])
+        return Window._make(
+            bound
+            for start, stop in zip(starts, stops, strict=True)
+            for bound in (start, max(start, stop))
+        )
+
+    @property
+    def marks(self) -> slice:
+        return slice(self.first_mark, self.stop_mark)
 
 
 class Clipped(NamedTuple):
@@ -66,14 +73,14 @@ def windows_of(profile: ProfileData, query: Query) -> list[Window] | None:
         return windows
     last_end = NEVER if stop == NEVER else int(lineup.end[first:stop].max())
     period = Period(int(lineup.start[first:stop].min()), last_end)
-    return [
-        window.within(
-            _of_frames(frames, numbers, thread.rows)
-            if len(frames.row)
-            else _of_period(profile, thread, period)
-        )
-        for window, thread, frames in zip(windows, threads, framed, strict=True)
-    ]
+    for index, (thread, frames) in enumerate(zip(threads, framed, strict=True)):
+        own = _of_period(profile, thread, period)
+        if len(frames.row):
+            own = _of_frames(frames, numbers, thread.rows)
+        marks = np.flatnonzero(numbers.holds(nearest_frames(thread, frames, lineup))).tolist()
+        own = own._replace(first_mark=min(marks, default=0), stop_mark=max(marks, default=-1) + 1)
+        windows[index] = windows[index].within(own)
+    return windows
 
 
 def rows_in(profile: ProfileData, windows: list[Window]) -> Mask:
@@ -84,16 +91,6 @@ def rows_in(profile: ProfileData, windows: list[Window]) -> Mask:
         if window.start < window.stop:
             passes[[*_open_at(profile, thread, window.start, window.first_row)]] = True
     return passes
-
-
-def marks_in(thread: Thread, window: Window) -> Mask:
-    marks = thread.marks
-    entered, time = marks.entered.astype(np.int64) + thread.rows.start, marks.log.time
-    # A variable in a frame's last tick is still inside it.
-    is_in = Period(window.start, min(window.stop + window.of_frames, NEVER)).holds(time)
-    if window.of_frames:
-        is_in &= (window.first_row < entered) & (entered <= window.stop_row)
-    return is_in
 
 
 def period_around(windows: list[Window] | None, period: Period) -> Period:
@@ -143,15 +140,15 @@ def _open_at(profile: ProfileData, thread: Thread, time: int, stop_row: int) -> 
 
 def _of_period(profile: ProfileData, thread: Thread, period: Period) -> Window:
     rows = np.searchsorted(profile.starts()[thread.rows], period) + thread.rows.start
-    return Window(*period, *rows.tolist())
+    return Window(*period, *rows.tolist(), *np.searchsorted(thread.marks.log.time, period).tolist())
 
 
 def _of_frames(frames: Frames, numbers: Period, rows: slice) -> Window:
     chosen = slice(*numbers)
     if not len(frames.row[chosen]):
-        return Window(0, 0, 0, 0)
+        return Window(0, 0, 0, 0, 0, 0)
     start, first_row = int(frames.start[chosen].min()), int(frames.row[chosen].min())
     if numbers.stop == NEVER:
-        return Window(start, NEVER, first_row, rows.stop, of_frames=True)
+        return Window(start, NEVER, first_row, rows.stop, 0, 0)
     stop, stop_row = frames.end[chosen].item(-1), frames.stop_row[chosen].item(-1)
-    return Window(start, stop, first_row, stop_row, of_frames=True)
+    return Window(start, stop, first_row, stop_row, 0, 0)

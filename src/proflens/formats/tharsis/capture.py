@@ -1,5 +1,6 @@
 """Captures of the Despiker pipe: chunks of each thread's stream, one after another."""
 
+import re
 import struct
 from array import array
 from bisect import bisect_right
@@ -14,6 +15,9 @@ from proflens.model.zone_recording import ZoneRecording
 from proflens.wire.tharsis import MOST_THREADS
 
 CHUNK_HEADER = struct.Struct("<II")
+# Every chunk but a thread's first begins with a checkpoint.
+_LATER_CHUNK = re.compile(rb".[\0-\3]\0\0(?!\0\0\0)...\0\0[\x80-\xff]{8}", re.DOTALL)
+_LATER_CHUNK_BYTES = 17
 
 
 def add_threads(recording: ZoneRecording, stream: Stream, label: str) -> dict[str, int]:
@@ -51,6 +55,8 @@ class CaptureReader:
         self._missing = 0  # bytes of the current chunk
         self._chunk_offset = 0
         self._chunks = 0
+        self._lost_from: int | None = None
+        self._zeros = 0
 
     def details(self) -> dict[str, int]:
         events = sum(thread.reader.details()["events"] for thread in self._threads.values())
@@ -66,41 +72,61 @@ class CaptureReader:
                 if position + CHUNK_HEADER.size > end:
                     self._header = data[position:]
                     break
-                self._index, self._missing = CHUNK_HEADER.unpack_from(data, position)
-                self._chunk_offset = self._offset + position
-                position += CHUNK_HEADER.size
-                if not self._missing:
+                index, size = CHUNK_HEADER.unpack_from(data, position)
+                if self._lost_from is not None or index >= MOST_THREADS:
+                    position = self._find_chunk(data, position)
+                    if self._lost_from is not None:
+                        self._header = data[position:]
+                        break
                     continue
-                self._begin_chunk()
+                self._zeros = 0 if index or size else self._zeros + CHUNK_HEADER.size
+                if not size:
+                    position += CHUNK_HEADER.size
+                    continue
+                self._begin_chunk(index, size, self._offset + position)
+                position += CHUNK_HEADER.size
             payload = data[position : position + self._missing]
             payloads[self._index].append(payload)
             position += len(payload)
             self._missing -= len(payload)
         self._offset += position
         for index, parts in payloads.items():
-            if index in self._threads:
-                self._threads[index].feed(b"".join(parts))
+            self._threads[index].feed(b"".join(parts))
 
     def finish(self) -> None:
         for index, thread in self._threads.items():
             thread.reader.finish(is_cut=bool(self._missing) and index == self._index)
-        if self._missing or any(self._header):
-            self._problems.add(
-                "truncated",
-                f"{self._label}the capture ends inside a chunk, whose whole events were kept",
-                self._chunk_offset if self._missing else self._offset,
-            )
+        end = self._offset + len(self._header)
+        if self._lost_from is not None:
+            self._report_lost(self._lost_from, end)
+        elif self._missing or any(self._header):
+            message = "the capture ends inside a chunk, whose whole events were kept"
+            offset = self._chunk_offset if self._missing else self._offset
+            self._problems.add("truncated", self._label + message, offset)
+        elif zeros := self._zeros + len(self._header):
+            message = f"{zeros:,} zero bytes after the last chunk were ignored"
+            self._problems.add("trailing-zeros", self._label + message, end - zeros)
 
-    def _begin_chunk(self) -> None:
-        if self._index >= MOST_THREADS:
-            message = f"a chunk of {self._missing:,} bytes for an impossible thread was left out"
-            self._problems.add("damaged-chunk", self._label + message, self._chunk_offset)
-            return
-        if self._index not in self._threads:
-            number = self._first_thread + self._index
-            self._threads[self._index] = _Thread(self._recording, number, self._label)
+    def _find_chunk(self, data: bytes, position: int) -> int:
+        """After a header that makes no sense, its length cannot be trusted either."""
+        if self._lost_from is None:
+            self._lost_from = self._offset + position
+        if not (found := _LATER_CHUNK.search(data, position)):
+            return max(position, len(data) - _LATER_CHUNK_BYTES)
+        self._report_lost(self._lost_from, self._offset + found.start())
+        self._lost_from = None
+        return found.start()
+
+    def _report_lost(self, start: int, stop: int) -> None:
+        message = f"{stop - start:,} bytes that are no chunk of a possible thread were left out"
+        self._problems.add("damaged-chunk", self._label + message, start)
+
+    def _begin_chunk(self, index: int, size: int, offset: int) -> None:
+        self._index, self._missing, self._chunk_offset = index, size, offset
+        if index not in self._threads:
+            self._threads[index] = _Thread(self._recording, self._first_thread + index, self._label)
         self._chunks += 1
-        self._threads[self._index].expect(self._chunk_offset + CHUNK_HEADER.size, self._missing)
+        self._threads[index].expect(offset + CHUNK_HEADER.size, size)
 
 
 class _Thread:

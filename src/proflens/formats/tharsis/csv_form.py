@@ -26,7 +26,9 @@ def add_threads(recording: ZoneRecording, stream: Stream, label: str) -> dict[st
     if not start:
         raise InputError("not the CSV of Tharsis.prof, whose rows are like ZoneStart,5,")
     text = io.TextIOWrapper(stream.as_file(), "utf-8-sig", "surrogateescape", newline="")
-    rows = csv.reader(text, delimiter=start["delimiter"].decode())
+    rows = csv.reader(
+        text, delimiter=start["delimiter"].decode(), skipinitialspace=bool(start["space"])
+    )
     reader = EventReader(recording, label)
     try:
         for kind, time, value in _event_rows(rows):

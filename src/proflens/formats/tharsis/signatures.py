@@ -6,8 +6,8 @@ from proflens.wire.tharsis import MOST_THREADS, Kind
 
 _KINDS = "|".join(kind.name for kind in Kind).encode()
 CSV_START = re.compile(
-    rb'(?:\xef\xbb\xbf)?\s*(?:[^\r\n\d]*[\r\n]+\s*)??"?(?:%b)"?(?P<delimiter>[,;\t]) *"?\d+"? *'
-    rb"(?:(?P=delimiter)|[\r\n])" % _KINDS
+    rb"(?:\xef\xbb\xbf)?\s*(?:[^\r\n\d]*[\r\n]+\s*)??"  # perhaps a heading
+    rb'"?(?:%b)"?(?P<delimiter>[,;\t])(?P<space> *)"?\d+"? *(?:(?P=delimiter)|[\r\n])' % _KINDS
 )
 # So many zones and variables with their names are no accident, whatever follows them.
 _CONVINCING = 3

@@ -40,7 +40,7 @@ def place_column(rows: Sequence[Placed]) -> Column:
     """The first to go from a narrow screen, unless it tells the rows apart."""
     places = {(row.name, row.file) for row in rows}
     is_needed = any(row.line for row in rows) or len(places) > len({row.name for row in rows})
-    return Column("File", "place", expendable=0 if is_needed else 9)
+    return Column("File", "place", expendable=0 if is_needed else 10)
 
 
 def title(summary: Summary) -> list[Text]:
@@ -59,10 +59,15 @@ def heading(report: Report) -> list[Block]:
         when = ""
         if name == "peak" and summary.peak_time is not None:
             when = f" at {units.duration(summary.peak_time)}"
+        if total.is_floor and summary.coverage is not None:
+            when = f", covering {summary.coverage:.0%} of the run"
         parts += [
-            Text(f"{'  ' if parts else ''}{name.replace('_', ' ')} "),
+            Text(f"{'  ' if parts else ''}{name.replace('_', ' ')} {'at least ' * total.is_floor}"),
             Text(units.amount(total.total, total.unit), "strong"),
-            Text(f" {units.error(total.error, total.total)}".rstrip() + when, "dim"),
+            Text(
+                f" {units.error(total.error, total.total) * (not total.is_floor)}".rstrip() + when,
+                "dim",
+            ),
         ]
     return [Line(title(summary)), Line(parts), Line()]
 

@@ -48,6 +48,8 @@ def _lay_out(diff: Diff) -> Document:
     )
     what = f"{metric_title(diff.metric)}{_per(diff)} by {diff.by}"
     what += ", inclusive" * (diff.sort == "total")
+    if diff.scale != 1:
+        summary = f"new run scaled by {units.number(diff.scale, 3)} to the old one's total"
     totals = {name: _per_frame(total) for name, total in diff.totals.items()}
     blocks: list[Block] = [
         Line([Text("old  "), *title(diff.old_profile), _frames(diff.old_frames)]),
@@ -107,7 +109,7 @@ def _change_of(row: Change, diff: Diff) -> TotalChange:
 
 
 def _shown(diff: Diff, old: float, new: float, significant: bool) -> TotalChange:
-    frames = diff.old_frames, diff.new_frames
+    frames, new = (diff.old_frames, diff.new_frames), new * diff.scale if diff.scale != 1 else new
     return _per_frame(TotalChange(old, new, new - old, significant, diff.unit, *frames))
 
 
@@ -164,6 +166,8 @@ def _footnotes(diff: Diff) -> list[Block]:
         notes.append("Without several frames in each run, noise cannot be told from change.")
     elif diff.noise == Noise.UNKNOWN:
         notes.append("No sample rate is known, so noise cannot be told from change.")
-    if diff.metric == "samples" and diff.noise == Noise.SAMPLED:
+    if diff.metric == "samples" and diff.old_profile.kind == "heap" and diff.noise == Noise.SAMPLED:
         notes.append("Counts depend on the sample rates; what is marked as noise allows for them.")
+    if diff.old_profile.kind == "samples" and diff.significant and diff.scale == 1:
+        notes.append("If the runs did different amounts of work, --normalise compares shares.")
     return [note(text) for text in notes]

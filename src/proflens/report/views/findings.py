@@ -11,15 +11,27 @@ def explanation(frame: FrameFinding, has_threads: bool) -> list[Text]:
     """The cause, and then its details."""
     thread = f"{frame.thread}: " * has_threads
     if frame.blame:
-        path = " > ".join(map(shown_name, frame.blame.path[1:] or frame.blame.path))
-        texts = [Text(thread + path, "strong"), *map(Text, _details(frame.blame))]
+        texts = [Text(thread + _path(frame.blame), "strong"), *map(Text, _details(frame.blame))]
+        texts += [
+            Text(f"also {other.thread}: {_path(other)}, +{units.duration(other.excess)}")
+            for other in frame.also
+        ]
     elif frame.late_start:
-        late = units.duration(frame.late_start)
-        texts = [Text(f"{frame.thread} started {late} late", "strong"), Text("no zone is to blame")]
+        late = (
+            f"{units.duration(abs(frame.late_start))} {'late' if frame.late_start > 0 else 'early'}"
+        )
+        texts = [Text(f"{frame.thread} started {late}", "strong"), Text("no zone is to blame")]
     else:
         texts = [Text("no zone stands out" if frame.slow else "within normal variation", "dim")]
     texts += [Text(_variable(value)) for value in frame.variables]
+    texts += [
+        Text("in a long slow stretch, so compared with the whole run", "dim")
+    ] * frame.sustained
     return texts + [Text("still open when the recording ends", "dim")] * frame.open
+
+
+def _path(blame: Blame) -> str:
+    return " > ".join(map(shown_name, blame.path[1:] or blame.path))
 
 
 def _details(blame: Blame) -> list[str]:

@@ -11,7 +11,7 @@ _NOTABLE_DELAY = 0.05
 
 
 class Frame(FrameValues, Result):
-    """One frame's zones, beside their medians in other frames."""
+    """One frame's zones, beside their usual times in other frames."""
 
     def _document(self) -> Document:
         return _lay_out(self)

@@ -85,6 +85,7 @@ def _statistics(frames: Frames) -> Table:
     }
     cells = {title: Text(units.duration(time or 0), "strong") for title, time in times.items()}
     cells["Slow"] = Text(f"{frames.slow:,}", "worse" if frames.slow else "")
+    cells["In slow stretches"] = Text(f"{frames.sustained:,}" if frames.sustained else "", "worse")
     if frames.budget:
         over = frames.over_budget or 0
         share = f" ({units.percent(over, frames.count)})" * bool(over)
@@ -157,7 +158,7 @@ def _worst(frames: Frames) -> list[Block]:
     has_threads = sum(thread.frames > 0 for thread in frames.threads) > 1
     rows = [row for frame in frames.worst for row in _rows_of(frame, has_threads)]
     blocks: list[Block] = [line("Worst frames", "strong"), Table(columns, rows)]
-    if (more := frames.slow - sum(frame.slow for frame in frames.worst)) > 0:
+    if (more := frames.slow + frames.sustained - sum(frame.slow for frame in frames.worst)) > 0:
         blocks.append(note(f"{units.count(more, 'more slow frame')}; -n 0 lists every frame."))
     if frames.worst[0].slow:
         blocks.append(

@@ -19,7 +19,7 @@ class Info(InfoValues, Result):
         return _lay_out(self)
 
     def _data(self) -> Data:
-        rows = [(name, *metric) for name, metric in self.metrics.items()]
+        rows = [(name, *metric[:3]) for name, metric in self.metrics.items()]
         return Data(("metric", "total", "unit", "error"), rows)
 
 
@@ -29,7 +29,10 @@ def _lay_out(info: Info) -> Document:
         [
             [
                 Text(name),
-                Text(units.amount(metric.total, metric.unit), "strong"),
+                Text(
+                    "at least " * metric.is_floor + units.amount(metric.total, metric.unit),
+                    "strong",
+                ),
                 Text(units.error(metric.error, metric.total), "dim"),
             ]
             for name, metric in info.metrics.items()
@@ -60,6 +63,8 @@ def _describe(name: str, value: object) -> str:
         case "start_time", int(time) if time < _LAST_DATE:
             date = datetime.fromtimestamp(0, UTC) + timedelta(microseconds=time // 1000)
             return f"{date:%Y-%m-%d %H:%M:%S} UTC"
+        case "coverage", float(share):
+            return f"{share:.1%}"
         case "duration" | "peak_time", int(time):
             return units.duration(time)
         case "word_size", bits:

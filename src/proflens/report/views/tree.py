@@ -1,6 +1,6 @@
 from itertools import pairwise
 
-from proflens.analysis.tree import Node, TreeValues
+from proflens.analysis.tree import Node, TierNode, TreeValues
 from proflens.report import units
 from proflens.report.document import Bar, Column, Document, Table, Text
 from proflens.report.machine import Data
@@ -17,6 +17,7 @@ from proflens.report.views.common import (
     shown_name,
     subject,
 )
+from proflens.report.views.tiers import TierColumns, with_tier_columns
 
 
 class Tree(TreeValues, Result):
@@ -26,6 +27,8 @@ class Tree(TreeValues, Result):
         return _lay_out(self)
 
     def _data(self) -> Data:
+        if self.tiers:
+            return with_tier_columns(TierNode._fields, self.rows, self.tiers)
         return Data(Node._fields, self.rows)
 
 
@@ -37,13 +40,16 @@ def _lay_out(tree: Tree) -> Document:
             *blocks,
             nothing(tree.filters) if not tree.total else note("Every row is too small."),
         ]
+    own_tiers, total_tiers = (TierColumns(tree.rows, f"{side}_tiers") for side in ("self", "total"))
     table = Table(
         [
             Column("Total"),
             Column("%", expendable=1),
             Column("Error", expendable=3),
+            *total_tiers.columns(expendable=4),
             Column("", "bar", expendable=5),
             Column("Self", expendable=2),
+            *own_tiers.columns(expendable=2),
             Column(tree.by.capitalize(), "name"),
             place_column(tree.rows),
         ],
@@ -52,8 +58,10 @@ def _lay_out(tree: Tree) -> Document:
                 Text(units.amount(row.total, tree.unit), "strong"),
                 Text(units.percent(row.total, tree.total)),
                 Text(units.error(row.total_error, row.total), "dim"),
+                *total_tiers.cells(row),
                 Bar(row.total / tree.total),
                 Text(units.amount(row.self, tree.unit) if row.self and not tree.inverted else ""),
+                *own_tiers.cells(row),
                 Text(_name_of(row, tree), prefix=guide),
                 place(row),
             ]
@@ -76,7 +84,7 @@ def _describe(tree: Tree) -> str:
     return f"{metric_title(tree.metric)}, {direction}"
 
 
-def _name_of(row: Node, tree: Tree) -> str:
+def _name_of(row: Node | TierNode, tree: Tree) -> str:
     """A unit inside another need not repeat its name."""
     if tree.profile.kind == "size" and row.parent is not None:
         for joint in ("::", ".", "/"):

@@ -1,0 +1,52 @@
+"""The functions in which a thread is known to be asleep or waiting."""
+
+import re
+
+import numpy as np
+
+from proflens.model.arrays import Mask
+from proflens.model.profile import ProfileData
+from proflens.model.tables import Locations
+
+# Whole names: of V8, of Python's and Java's built-ins, of Go's runtime, and of C libraries.
+_WAITS = re.compile(
+    r"\(idle\)|time\.sleep|_thread\.(lock|RLock)\.acquire|select\.(select|e?poll\.poll)"
+    r"|_queue\.SimpleQueue\.get|posix\.wait(pid)?"
+    r"|(java[./]lang[./])?(Thread\.sleep(Nanos)?0?|Object\.wait0?)|(.*[./])?Unsafe\.park"
+    r"|runtime\.(usleep|futex|futexsleep|gopark|epollwait|kevent|pthread_cond_(timed)?wait)"
+    r"|_*(GI_+)?(u?sleep|(clock_)?nanosleep|e?poll(_p?wait)?|ppoll|pselect|kevent|futex_wait"
+    r"|pthread_cond_(timed|clock)?wait|psynch_cvwait|mach_msg2?_trap)"
+    r"|(Nt|Zw)?WaitFor(Single|Multiple)Objects?(Ex)?|NtDelayExecution"
+)
+# A sampler of Python sees no built-ins, only the standard library's function that called one.
+_PYTHON_WAITS = {
+    "threading.py": ("wait", "_wait_for_tstate_lock", "_acquire_restore", "join", "_shutdown"),
+    "selectors.py": ("select",),
+    "socket.py": ("accept",),
+    "subprocess.py": ("_try_wait",),
+}
+
+
+def idle_events(profile: ProfileData) -> Mask:
+    """Those whose innermost location waits, hidden or not."""
+    return idle_locations(profile)[profile.stacks.location].take(profile.events.stack)
+
+
+def idle_locations(profile: ProfileData) -> Mask:
+    if "idle" not in profile.cache:
+        profile.cache["idle"] = _find_idle(profile.locations)
+    found: Mask = profile.cache["idle"]
+    return found
+
+
+def _find_idle(locations: Locations) -> Mask:
+    name, file = locations.name, locations.file
+    is_idle: Mask = np.array([bool(_WAITS.fullmatch(text)) for text in name.names])[name.codes]
+    # A program may well have its own function called poll or sleep.
+    is_idle &= locations.is_library | file.is_any("") | name.is_any("(idle)")
+    modules = [re.split(r"[/\\]", text)[-1] for text in file.names]
+    in_module = np.array([module in _PYTHON_WAITS for module in modules])[file.codes]
+    for row in np.flatnonzero(in_module).tolist():
+        waits = _PYTHON_WAITS[modules[file.codes[row]]]
+        is_idle[row] = name.text(row).rpartition(".")[2] in waits
+    return is_idle
