@@ -1,6 +1,6 @@
 from proflens.analysis.interpreted import HOT_SHARE, HotRow, InterpretedValues
 from proflens.report import units
-from proflens.report.document import Bar, Column, Document, Table, Text, line
+from proflens.report.document import Bar, Cell, Column, Document, Table, Text, line
 from proflens.report.machine import Data
 from proflens.report.result import Result
 from proflens.report.views.common import (
@@ -40,7 +40,7 @@ def _lay_out(report: Interpreted) -> Document:
         Column("Function", "name"),
         place_column(report.rows),
     ]
-    rows = [
+    rows: list[list[Cell]] = [
         [
             Text(units.amount(row.interpreted, report.unit), "strong"),
             Text(units.percent(row.interpreted, report.total)),

@@ -29,7 +29,7 @@ class TierColumns:
 
 
 def with_tier_columns(fields: Sequence[str], rows: Sequence[Any], names: Sequence[str]) -> Data:
-    """For CSV: the last two fields, `self_tiers` and `total_tiers`, become a column for each tier."""
+    """For CSV: the last two fields, which hold the tiers, become a column for each."""
     titles = [f"{side}_tier_{name}" for side in ("self", "total") for name in names]
     return Data(
         [*fields[:-2], *titles],
