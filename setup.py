@@ -1,14 +1,18 @@
-"""Compiles every ``*_kernel.py``. The rest of the build is in pyproject.toml."""
+"""Compiles every ``*_kernel.py`` and bundles the viewer. The rest of the build is in pyproject.toml."""
 
 import os
+import shutil
+import subprocess
 from pathlib import Path
 
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
+from setuptools.command.build_py import build_py
 from setuptools.errors import CompileError, PlatformError
 
 SOURCE = Path("src")
+WEB = Path("web")
 # PROFLENS_CHECKED=1 turns an index mistake in a kernel into an IndexError.
 CHECKED = os.environ.get("PROFLENS_CHECKED") == "1"
 
@@ -24,6 +28,24 @@ class BuildKernels(build_ext):
             ) from error
 
 
+class BuildWithViewer(build_py):
+    def run(self) -> None:
+        npm = shutil.which("npm")
+        if npm is None:
+            raise SystemExit("Building proflens from source needs Node.js 20 or later, with npm.")
+        installed = WEB / "node_modules" / ".package-lock.json"
+        lock = WEB / "package-lock.json"
+        try:
+            if not installed.exists() or installed.stat().st_mtime < lock.stat().st_mtime:
+                subprocess.run([npm, "ci", "--omit=dev", "--ignore-scripts"], cwd=WEB, check=True)
+            subprocess.run([npm, "run", "build"], cwd=WEB, check=True)
+        except subprocess.CalledProcessError as error:
+            raise SystemExit(f"The viewer could not be built: {error}") from error
+        # The list of package data may have been made before the bundle was there.
+        vars(self).pop("data_files", None)
+        super().run()
+
+
 kernels = [
     Extension(
         ".".join(path.relative_to(SOURCE).with_suffix("").parts),
@@ -34,7 +56,7 @@ kernels = [
 ]
 
 setup(
-    cmdclass={"build_ext": BuildKernels},
+    cmdclass={"build_ext": BuildKernels, "build_py": BuildWithViewer},
     ext_modules=cythonize(
         kernels,
         build_dir="build/checked" if CHECKED else "build/cython",

@@ -112,7 +112,7 @@ def compare(
         for column in (before.value, after.value, after.value - before.value, significant)
     ]
     columns += change[:, shown].tolist()
-    total = _total_change(old, new)
+    total = total_change(old, new)
     summaries = summarise(old.profile), summarise(new.profile)
     return DiffValues(
         *summaries,
@@ -123,7 +123,7 @@ def compare(
             for problem in profile.problems
         ),
         totals={
-            name: _total_change(*(_whole(side, name) for side in (old, new)))
+            name: total_change(*(_whole(side, name) for side in (old, new)))
             for name, whole in summaries[0].totals.items()
             if name in summaries[1].totals and summaries[1].totals[name].unit == whole.unit
         },
@@ -149,7 +149,7 @@ def _whole(selection: Selection, metric: str) -> Selection:
     return Selection(selection.profile, selection.query.only(*FRAMING).measuring(metric))
 
 
-def _total_change(old: Selection, new: Selection) -> TotalChange:
+def total_change(old: Selection, new: Selection) -> TotalChange:
     judge, before, after = Judge(old, new), old.total(), new.total()
     summations = _sum_of_all(old), _sum_of_all(new)
     significant = judge.is_significant(before, after, summations).item()

@@ -64,7 +64,7 @@ class InfoValues(Report):
 
 def summarise(profile: ProfileData) -> Summary:
     totals = {
-        metric.name: _total(Selection(profile, Query(metric.name)))
+        metric.name: total_of(Selection(profile, Query(metric.name)))
         for metric in profile.metrics
         if metric.in_headline
     }
@@ -90,7 +90,7 @@ def describe(profile: ProfileData, query: Query) -> InfoValues:
         format=profile.format,
         kind=profile.kind,
         metrics={
-            m.name: _total(Selection(profile, query.measuring(m.name))) for m in profile.metrics
+            m.name: total_of(Selection(profile, query.measuring(m.name))) for m in profile.metrics
         },
         details={**profile.details, **measured},
         groupings=tuple(
@@ -100,7 +100,7 @@ def describe(profile: ProfileData, query: Query) -> InfoValues:
     )
 
 
-def _total(selection: Selection) -> Total:
+def total_of(selection: Selection) -> Total:
     estimate = selection.total()
     metric = selection.metric
     return Total(estimate.value.item(), metric.unit, estimate.errors()[0], metric.is_floor)

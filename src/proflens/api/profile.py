@@ -68,6 +68,10 @@ class Profile:
         is_timed = bool(query.only("from_", "until").filters)
         return Profile(self.data.with_times() if is_timed else self.data, query)
 
+    def whole(self) -> "Profile":
+        """A view with no filters."""
+        return Profile(self.data.without_times())
+
     def info(self) -> "Info":
         """The format, every metric's total, and what the file says about itself."""
         from proflens.analysis.summary import describe

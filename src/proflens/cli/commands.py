@@ -11,6 +11,7 @@ from proflens.cli import options
 from proflens.cli.export import export
 from proflens.cli.options import FILTERS, ReportCommand, parse_series
 from proflens.cli.session import Session
+from proflens.cli.view import view
 from proflens.model import defaults
 from proflens.model.errors import QueryError
 
@@ -308,6 +309,7 @@ def objects(file: str, **given: Any) -> None:
     session.show(session.open(file).objects(**given))
 
 
+cli.add_command(view)
 cli.add_command(export)
 
 

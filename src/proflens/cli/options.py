@@ -168,6 +168,14 @@ top_sort = click.option(
     help="By self (the default) or total; zones also by count, mean, median, p95, p99 or max.",
 )
 points = click.option("--points", type=click.IntRange(1), metavar="N", help="Divide the time in N.")
+source_roots = click.option(
+    "--source-root",
+    "source_roots",
+    multiple=True,
+    type=click.Path(),
+    metavar="FOLDER",
+    help="Show source lines from this folder. No other file is ever opened.",
+)
 input_options = combined(
     click.option(
         "-t",

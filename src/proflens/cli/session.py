@@ -67,6 +67,13 @@ class Session:
             raise QueryError("each build has its own map: give --obfuscation-map twice, old first")
         return profiles
 
+    def reading_words(self) -> list[str]:
+        """The options that say how to read the input, as they are typed."""
+        words = [w for name, paths in self._side_files.items() for p in paths for w in (flag_of(name), p)]
+        for name, value in self._reading.items():
+            words += [flag_of(name)] * bool(value) + [value] * isinstance(value, str)
+        return words
+
     def chart_points(self, asked: int | None) -> int:
         """As many as a chart has room for, if one is to be drawn."""
         from proflens.report.terminal_chart import plot_width

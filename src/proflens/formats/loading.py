@@ -39,6 +39,7 @@ def load(
     if not sources:
         raise QueryError("name at least one file")
     names = list(map(_name_of, sources))
+    arguments = tuple("-" if each == "-" else _name_of(each) for each in sources)
     name = ", ".join(names) if len(names) <= _MOST_NAMED else f"{names[0]} … {names[-1]}"
     with _naming(sources[0]):
         chosen, folder = _find_folder(sources, formats)
@@ -51,7 +52,7 @@ def load(
     if not chosen:
         profile = _read_files(sources, formats, progress, options)
     side_files = [file.name for file in options if isinstance(file, SideFile)]
-    return dataclasses.replace(profile, name=name, inputs=(*names, *side_files))
+    return dataclasses.replace(profile, name=name, inputs=(*names, *side_files), arguments=arguments)
 
 
 def load_side_file(source: Input) -> SideFile:

@@ -80,6 +80,8 @@ class ProfileData:
     name: str = ""
     inputs: tuple[str, ...] = ()
     """Every file that it was read from."""
+    arguments: tuple[str, ...] = ()
+    """How a command line names them, side files apart."""
     cache: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
     """For analyses to keep what depends on the tables alone."""
 
@@ -93,8 +95,14 @@ class ProfileData:
             return self
         if "timed" not in self.cache:
             self.cache["timed"] = replace(self, events=self.timed_events, timed_events=None)
+            self.cache["timed"].cache["untimed"] = self
         timed: ProfileData = self.cache["timed"]
         return timed
+
+    def without_times(self) -> "ProfileData":
+        """What `with_times` was called on."""
+        untimed: ProfileData = self.cache.get("untimed", self)
+        return untimed
 
     def starts(self) -> Integers:
         if self.events.start is None:

@@ -22,6 +22,8 @@ def to_plain(value: Any) -> Any:
     """Dictionaries, lists, strings and numbers."""
     if type(value) in _PLAIN:
         return value
+    if hasattr(value, "tolist"):
+        return value.tolist()
     if dataclasses.is_dataclass(value):
         return {f.name: to_plain(getattr(value, f.name)) for f in dataclasses.fields(value)}
     if hasattr(value, "_fields"):

@@ -1,0 +1,1 @@
+"""What the browser viewer is told, whether by the server or inside a saved page."""

@@ -1,0 +1,137 @@
+"""The questions that every kind of profile answers."""
+
+from typing import Any
+
+from proflens.analysis.diff import total_change
+from proflens.analysis.flame import FlameOptions, flame
+from proflens.analysis.flame_growth import Detail
+from proflens.analysis.grouping import Key
+from proflens.analysis.moments import time_of, window_of
+from proflens.analysis.lines import line_costs
+from proflens.analysis.selection import Selection
+from proflens.analysis.summary import summarise, total_of
+from proflens.analysis.zones.windows import WINDOWING, period_around
+from proflens.api.profile import Profile, diff
+from proflens.api.viewer.workbench import Answer, Question
+from proflens.model.errors import QueryError
+
+_ROWS, _MOST_ROWS = 1000, 5000
+_NODES, _MOST_NODES = 4000, 100_000
+_NEIGHBOURS = 12
+_POINTS, _MOST_POINTS = 400, 2000
+
+
+def totals(question: Question) -> Answer:
+    data, query = question.profile.data, question.profile.query
+    metrics = {m.name: total_of(Selection(data, query.measuring(m.name))) for m in data.metrics}
+    return {"metrics": metrics, "profile": summarise(data)}
+
+
+def total_changes(question: Question) -> Answer:
+    sides = _baseline(question), question.profile
+    shared = set.intersection(*({m[:2] for m in side.data.metrics} for side in sides))
+    return {
+        "totals": {
+            m.name: total_change(*(Selection(s.data, s.query.measuring(m.name)) for s in sides))
+            for m in sides[1].data.metrics
+            if m[:2] in shared
+        }
+    }
+
+
+def top(question: Question) -> Any:
+    return question.profile.top(**question.measure, **_ranking(question))
+
+
+def changes(question: Question) -> Any:
+    return diff(_baseline(question), question.profile, **question.measure, **_ranking(question))
+
+
+def callers(question: Question) -> Any:
+    return _neighbours(question, callers=question.need("name"))
+
+
+def callees(question: Question) -> Any:
+    return _neighbours(question, callees=question.need("name"))
+
+
+def timeline(question: Question) -> Any:
+    metric, by = question.get("metric"), question.get("by")
+    points = question.count("points", _POINTS, _MOST_POINTS)
+    return question.profile.timeline(metric, by, points=points, n=question.count("n", 6, 64) or 1)
+
+
+def moments(question: Question) -> Answer:
+    """The times that the filters mean, which may be written as `25%`, `peak` or in frames."""
+    selection = question.selection()
+    data, query = selection.profile, selection.query
+    period = period_around(selection.windows, window_of(data, query))
+    return {
+        "period": [*period] if query.only(*WINDOWING).filters else None,
+        "at": query.at and time_of(data, query.at.value),
+    }
+
+
+def flame_graph(question: Question) -> Answer:
+    nodes = max(1, question.count("nodes", _NODES, _MOST_NODES))
+    options = FlameOptions(
+        question.is_on("invert"),
+        question.is_on("collapse"),
+        _zoom_path(question.get("zoom") or ""),
+        Detail(share=0.5 / nodes, nodes=nodes, depth=nodes // 20 + 1),
+    )
+    old = question.baseline and question.selection(question.baseline)
+    tree = flame(question.selection(), options, old)
+    names, files, lines, _ = zip(*map(tree.key_of, range(len(tree))), strict=True)
+    before = tree.baseline
+    return {
+        "unit": tree.unit,
+        "key": tree.key,
+        "parent": tree.parent,
+        "name": names,
+        "file": files,
+        "line": lines,
+        "self": tree.self,
+        "total": tree.total,
+        "library": [key in tree.libraries for key in tree.key.tolist()],
+        "tiers": tree.tiers or None,
+        "old": before
+        and {
+            "self": before.self,
+            "total": before.total,
+            "significant": before.significant,
+            "per_frame": before.frames is not None,
+        },
+    }
+
+
+def source(question: Question) -> Answer:
+    file, profile = question.need("file"), question.profile
+    if file not in profile.data.locations.file.names:
+        raise QueryError(f"the profile does not mention {file}")
+    lines = question.workbench.sources.lines_of(file)
+    selection = question.selection()
+    costs = line_costs(selection, file)
+    return {"file": file, "unit": selection.metric.unit, "lines": lines, "costs": costs}
+
+
+def _ranking(question: Question) -> dict[str, Any]:
+    return {"sort": question.get("sort") or "self", "n": question.count("n", _ROWS, _MOST_ROWS) or 1}
+
+
+def _baseline(question: Question) -> Profile:
+    if question.baseline is None:
+        raise QueryError("there is nothing to compare with")
+    return question.baseline
+
+
+def _neighbours(question: Question, **way: Any) -> Any:
+    metric, at = question.get("metric"), question.get("at")
+    return question.profile.tree(metric, at=at, depth=2, n=_NEIGHBOURS + 1, **way)
+
+
+def _zoom_path(text: str) -> list[int]:
+    try:
+        return [int(number, 36) for number in text.split(".") if number]
+    except ValueError:
+        raise QueryError(f"{text!r} is no place to zoom to") from None

@@ -1,0 +1,28 @@
+"""Makes a workbench of loaded profiles."""
+
+import os
+from collections.abc import Iterable, Sequence
+
+from proflens.analysis.pairing import check_comparable
+from proflens.analysis.selection import Selection
+from proflens.api.profile import Profile
+from proflens.api.viewer.source_roots import SourceRoots
+from proflens.api.viewer.workbench import Workbench, state_of
+
+
+def open_workbench(
+    new: Profile,
+    old: Profile | None = None,
+    metric: str | None = None,
+    source_roots: Iterable[str | os.PathLike[str]] = (),
+    options: Sequence[str] = (),
+) -> Workbench:
+    """The profile's filters become the page's first state, from which they can be removed."""
+    for side in filter(None, (old, new)):
+        Selection(side.data, side.query.measuring(metric))  # Refuses what makes no sense.
+    if old:
+        check_comparable(old.data, new.data)
+    start = state_of(new.query)
+    if metric not in (None, new.data.metrics[0].name):
+        start.append(("metric", str(metric)))
+    return Workbench(new.whole(), old and old.whole(), SourceRoots(source_roots), options, start)

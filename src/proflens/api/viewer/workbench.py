@@ -1,0 +1,103 @@
+"""The profiles that a viewer shows, and a question about them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from proflens.analysis.selection import Selection
+from proflens.api.profile import Profile
+from proflens.api.viewer.source_roots import SourceRoots
+from proflens.model.amounts import parse_count
+from proflens.model.errors import QueryError
+from proflens.model.filters import SPECS, Filter
+from proflens.model.query import Query
+
+Pairs = Sequence[tuple[str, str]]
+Answer = Mapping[str, Any]
+
+FILTER = "f."
+_SWITCHES = {"true": True, "false": False}
+
+
+@dataclass(frozen=True)
+class Workbench:
+    new: Profile
+    old: Profile | None = None
+    sources: SourceRoots = field(default_factory=SourceRoots)
+    options: Sequence[str] = ()
+    """Those of the command line that it takes to read the same files again."""
+    start: Pairs = ()
+    """The state that the page starts in."""
+
+
+class Question:
+    """Its parameters are keys of the page's state. A filter `focus` is `f.focus`."""
+
+    def __init__(self, workbench: Workbench, params: Pairs) -> None:
+        self.workbench, self._params = workbench, params
+
+    def get(self, key: str) -> str | None:
+        return next((value for name, value in self._params if name == key), None)
+
+    def need(self, key: str) -> str:
+        if (value := self.get(key)) is None:
+            raise QueryError(f"the question lacks {key!r}")
+        return value
+
+    def all(self, key: str) -> list[str]:
+        return [value for name, value in self._params if name == key]
+
+    def is_on(self, key: str) -> bool:
+        return self.get(key) == "true"
+
+    def count(self, key: str, default: int, most: int) -> int:
+        value = self.get(key)
+        return default if value is None else min(parse_count(value), most)
+
+    @cached_property
+    def measure(self) -> dict[str, Any]:
+        """The keywords that most of `Profile`'s methods take."""
+        return {key: self.get(key) for key in ("metric", "by", "at")}
+
+    @cached_property
+    def profile(self) -> Profile:
+        """The side that is shown, with the filters."""
+        old = self.workbench.old
+        side = old if old and self.get("side") == "old" else self.workbench.new
+        return side.where(**filters_of(self._params))
+
+    @cached_property
+    def baseline(self) -> Profile | None:
+        """The old side with the filters, if the two are being compared."""
+        old = self.workbench.old
+        return old.where(**filters_of(self._params)) if old and not self.get("side") else None
+
+    def selection(self, profile: Profile | None = None) -> Selection:
+        profile = profile or self.profile
+        return Selection(profile.data, profile.query.measuring(**self.measure))
+
+
+def filters_of(params: Pairs) -> Any:
+    """The keywords of `Profile.where`."""
+    texts: dict[str, list[str]] = {}
+    for key, value in params:
+        if key.startswith(FILTER):
+            texts.setdefault(key.removeprefix(FILTER), []).append(value)
+    filters: dict[str, object] = {}
+    for name, values in texts.items():
+        syntax = SPECS[name].syntax if name in SPECS else None
+        if syntax and syntax.placeholder is None:
+            filters[name] = _SWITCHES.get(values[-1], values[-1])
+        else:
+            filters[name] = values if syntax and syntax.repeats else values[-1]
+    return filters
+
+
+def state_of(query: Query) -> list[tuple[str, str]]:
+    """The reverse: a query's filters as the page's state."""
+
+    def texts(chosen: Filter) -> Sequence[str]:
+        return [str(chosen.value).lower()] if isinstance(chosen.value, bool) else chosen.texts
+
+    return [(FILTER + chosen.name, text) for chosen in query.filters for text in texts(chosen)]

@@ -1,0 +1,3 @@
+import type { Additions } from "..";
+
+export const heap = (): Additions => ({});

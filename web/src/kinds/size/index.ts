@@ -1,0 +1,25 @@
+import { options } from "../../command";
+import type { Page } from "../../context";
+import type { Additions } from "..";
+import { Dependencies, HeaviestDependencies } from "./Dependencies";
+import { Objects } from "./Objects";
+import { Why } from "./Why";
+
+const dependencies = {
+  id: "deps",
+  title: "Dependencies",
+  Body: Dependencies,
+  command: (page: Page) => ["deps", ...options(page, { level: "-b" })],
+};
+const objects = {
+  id: "objects",
+  title: "Objects",
+  Body: Objects,
+  command: ({ state }: Page) => ["objects", ...(state.get("sort") === "total" ? ["--sort", "total"] : [])],
+};
+
+export const size = ({ about: { has } }: Page): Additions => ({
+  views: [...(has.includes("deps") ? [dependencies] : []), ...(has.includes("objects") ? [objects] : [])],
+  findings: has.includes("deps") ? [HeaviestDependencies] : [],
+  details: has.includes("why") ? [Why] : [],
+});

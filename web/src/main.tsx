@@ -1,0 +1,18 @@
+import { render } from "preact";
+import { App } from "./App";
+import type { About } from "./payloads";
+import { ask } from "./source";
+import { start } from "./state";
+import "./style.css";
+
+const root = document.getElementById("root") as HTMLElement;
+
+ask<About>("about", []).then(
+  (about) => {
+    document.title = `${about.new.name} · proflens`;
+    start(about.start);
+    root.replaceChildren();
+    render(<App first={about} />, root);
+  },
+  (error) => render(<p class="notice error">{error.message}</p>, root),
+);

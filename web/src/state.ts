@@ -1,0 +1,96 @@
+// The whole state of the page is the fragment of its URL.
+
+import { useEffect, useState } from "preact/hooks";
+
+export type Pairs = [string, string][];
+export type Changes = Record<string, string | string[] | null>;
+
+/** A filter `focus` is the key `f.focus`, here and in questions. */
+export const FILTER = "f.";
+export const TIME_FILTERS = ["f.from_", "f.until"];
+
+export class State {
+  constructor(private readonly values: URLSearchParams) {}
+
+  get(key: string): string | null {
+    return this.values.get(key);
+  }
+
+  all(key: string): string[] {
+    return this.values.getAll(key);
+  }
+
+  is(key: string): boolean {
+    return this.values.get(key) === "true";
+  }
+
+  /** The pairs of those keys that are set. */
+  pick(...keys: string[]): Pairs {
+    return [...this.values].filter(([key]) => keys.includes(key));
+  }
+
+  filters(except: string[] = []): Pairs {
+    return [...this.values].filter(([key]) => key.startsWith(FILTER) && !except.includes(key));
+  }
+
+  /** What selects the events: the side of a diff, the metric and the filters. */
+  selection(): Pairs {
+    return [...this.pick("side", "metric", "at"), ...this.filters()];
+  }
+}
+
+const listeners = new Set<() => void>();
+const current = () => new URLSearchParams(location.hash.slice(1));
+
+/** Null removes a key. With `replace`, the back button passes over the change. */
+export function update(changes: Changes, replace = false): void {
+  const values = current();
+  for (const [key, value] of Object.entries(changes)) {
+    values.delete(key);
+    for (const each of value === null ? [] : [value].flat()) values.append(key, each);
+  }
+  go(values, replace);
+}
+
+export function start(pairs: Pairs): void {
+  if (!location.hash) go(new URLSearchParams(pairs), true);
+}
+
+function go(values: URLSearchParams, replace: boolean): void {
+  if (`${values}` === `${current()}`) return;
+  // Inside a notebook's frame, a bare fragment would be resolved against the notebook's URL.
+  const url = `${location.href.split("#")[0]}#${values}`;
+  if (replace) history.replaceState(null, "", url);
+  else history.pushState(null, "", url);
+  for (const listener of listeners) listener();
+}
+
+export function useUrlState(): State {
+  const [, setHash] = useState(location.hash);
+  useEffect(() => {
+    const listener = () => setHash(location.hash);
+    listeners.add(listener);
+    addEventListener("hashchange", listener);
+    listener();
+    return () => {
+      listeners.delete(listener);
+      removeEventListener("hashchange", listener);
+    };
+  }, []);
+  return new State(current());
+}
+
+export const flag = (on: boolean) => (on ? "true" : null);
+
+/** A time as a filter takes it, with no more digits than a drag over `span` can mean. */
+export function timeText(time: number, span = 0): string {
+  const step = 10 ** Math.max(0, Math.floor(Math.log10(span / 1000)));
+  const rounded = Math.max(0, Math.round(time / step) * step);
+  const [size, unit] = rounded >= 1e9 ? [1e9, "s"] : [1e6, "ms"];
+  return `${Number((rounded / size).toFixed(9))}${unit}`;
+}
+
+export function selectPeriod(from: number, until: number): void {
+  const span = until - from;
+  update({ "f.from_": timeText(from, span), "f.until": timeText(until, span) });
+}

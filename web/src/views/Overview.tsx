@@ -1,0 +1,109 @@
+import { metricOf, usePage } from "../context";
+import { findings } from "../kinds";
+import { Answered } from "../parts/Answered";
+import { Card } from "../parts/Controls";
+import type { Diff, Info } from "../payloads";
+import { useAnswer } from "../source";
+import { update } from "../state";
+import { amount, change, duration, error, relativeChange } from "../units";
+import { Costs, changeClass } from "./Table";
+
+export function Overview() {
+  const page = usePage();
+  const { about, isDiff } = page;
+  const what = metricOf(page).name.replaceAll("_", " ");
+  return (
+    <div class="scroll overview">
+      {about.problems.length > 0 && (
+        <section class="card damage" aria-label="Damage">
+          <h2>The file is damaged</h2>
+          {about.problems.map(({ message }) => (
+            <p key={message}>{message}</p>
+          ))}
+        </section>
+      )}
+      {isDiff ? <ChangedTotals /> : <Totals />}
+      <div class="cards">
+        {!isDiff && findings(page).map((Finding) => <Finding key={Finding.name} />)}
+        <Card
+          title={isDiff ? `Largest changes: ${what}` : `Top costs: ${what}`}
+          more={{ view: "table" }}
+        >
+          <Costs limit={10} isMain={false} />
+        </Card>
+      </div>
+      {about.saved?.notes.map((note) => (
+        <p key={note} class="dim">
+          {note}
+        </p>
+      ))}
+    </div>
+  );
+}
+
+function Tile(props: { metric: string; value: string; note: string; look?: string }) {
+  const page = usePage();
+  const isFirst = props.metric === page.about.metrics[0].name;
+  return (
+    <button
+      type="button"
+      class="tile"
+      aria-pressed={metricOf(page).name === props.metric}
+      onClick={() =>
+        update({ metric: isFirst ? null : props.metric, at: null, by: null, zoom: null })
+      }
+    >
+      <span class="dim">{props.metric.replaceAll("_", " ")}</span>
+      <strong class={props.look}>{props.value}</strong>
+      <span class="dim">{props.note}</span>
+    </button>
+  );
+}
+
+function Totals() {
+  const { state } = usePage();
+  return (
+    <Answered answer={useAnswer<Info>("totals", [...state.pick("side"), ...state.filters()])}>
+      {({ metrics, profile }) => (
+        <div class="tiles">
+          {Object.entries(metrics).map(([name, { total, unit, is_floor, ...known }]) => {
+            const notes = [is_floor ? "at least" : error(known.error, total)];
+            if (is_floor && profile.coverage !== null)
+              notes.push(`${Math.round(100 * profile.coverage)}% of the run`);
+            if (name === "peak" && profile.peak_time !== null)
+              notes.push(`at ${duration(profile.peak_time)}`);
+            const note = notes.filter(Boolean).join(", ");
+            return <Tile key={name} metric={name} value={amount(total, unit)} note={note} />;
+          })}
+        </div>
+      )}
+    </Answered>
+  );
+}
+
+function ChangedTotals() {
+  return (
+    <Answered answer={useAnswer<Pick<Diff, "totals">>("total-changes", usePage().state.filters())}>
+      {({ totals }) => (
+        <div class="tiles">
+          {Object.entries(totals).map(([name, { unit, significant, ...total }]) => {
+            const [old, now] = [
+              total.old / (total.old_frames ?? 1),
+              total.new / (total.new_frames ?? 1),
+            ];
+            const verdict = significant || old === now ? relativeChange(old, now) : "noise";
+            return (
+              <Tile
+                key={name}
+                metric={name}
+                value={`${change(now - old, unit)} ${verdict}`}
+                note={`${amount(old, unit)} → ${amount(now, unit)}${total.old_frames ? " per frame" : ""}`}
+                look={changeClass({ old, new: now, significant })}
+              />
+            );
+          })}
+        </div>
+      )}
+    </Answered>
+  );
+}
