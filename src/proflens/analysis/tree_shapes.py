@@ -53,7 +53,7 @@ def merged_calls(
     group_of_location = grouping.of_visible_locations(selection)
     if is_target is not None:
         group_of_location = np.where(is_target, grouping.codes, group_of_location)
-    parent, label = stacks.parent, group_of_location.take(stacks.location)
+    label = group_of_location.take(stacks.location)
     nodes = profile.events.stack[events]
     if is_target is not None:
         call = outermost_marked(stacks.parent, stacks.location, is_target.view(np.uint8))
@@ -63,20 +63,42 @@ def merged_calls(
             nodes = call[nodes]
         else:
             label *= call != 0
-    if collapse_recursion:
-        parent = fold_recursion(parent, label, grouping.size)
-    builder = StackBuilder(len(stacks))
-    roots = constant(0, len(events))
-    if first_level:
-        order = np.argsort(first_level.codes[events], kind="stable")
-        events, nodes = events[order], nodes[order]
-        roots = builder.add_children(roots, first_level.codes[events] + np.int32(grouping.size))
-    root_count = builder.count - 1
-    nodes = builder.add_from_tree(parent, label, nodes, roots)
-    is_bare = nodes == roots
-    nodes[is_bare] = builder.add_children(roots[is_bare], constant(0, int(is_bare.sum())))
+    first_codes = first_level.codes[events] if first_level else None
+    builder, nodes, roots = merge_stacks(
+        stacks.parent, label, grouping.size, nodes, first_codes, collapse_recursion
+    )
     weights, _ = in_one_scale(profile, selection.weights)
-    return Shape(*builder.in_order_made(), root_count, events, nodes, roots, weights)
+    return Shape(*builder.in_order_made(), int(roots.max(initial=0)), events, nodes, roots, weights)
+
+
+def merge_stacks(
+    parent: Indices,
+    label: Indices,
+    label_count: int,
+    nodes: Indices,
+    first_level: Indices | None,
+    collapse_recursion: bool,
+) -> tuple[StackBuilder, Indices, Indices]:
+    """Merges the stacks `nodes` of a tree by label, each below its group of the first level.
+
+    Gives the new tree, and each stack's node and root in it. An empty stack gets the label 0.
+    """
+    if collapse_recursion:
+        parent = fold_recursion(parent, label, label_count)
+    builder = StackBuilder(len(parent))
+    roots = constant(0, len(nodes))
+    if first_level is None:
+        merged = builder.add_from_tree(parent, label, nodes, roots)
+    else:
+        order = np.argsort(first_level, kind="stable")
+        roots, merged = np.empty((2, len(nodes)), np.int32)
+        roots[order] = builder.add_children(
+            constant(0, len(nodes)), first_level[order] + np.int32(label_count)
+        )
+        merged[order] = builder.add_from_tree(parent, label, nodes[order], roots[order])
+    is_bare = merged == roots
+    merged[is_bare] = builder.add_children(roots[is_bare], constant(0, int(is_bare.sum())))
+    return builder, merged, roots
 
 
 def callers_first(shape: Shape, cut: Cut) -> Shape:
