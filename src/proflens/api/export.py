@@ -1,10 +1,31 @@
 """Writes a selection in another format."""
 
+from collections.abc import Mapping
+
 from proflens.analysis.selection import Selection
 from proflens.formats.registry import writable
 from proflens.model.errors import QueryError
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
+
+PICTURES = {"svg": None, "flamegraph": "flamegraph", "treemap": "treemap"}
+"""The formats that are drawn, and the style of each. None suits the kind of profile."""
+
+
+def check_format(to: str, drawing: Mapping[str, object]) -> None:
+    """Refuses an unknown format, and the options of a picture for any other."""
+    if to in PICTURES:
+        return
+    try:
+        writable(to)
+    except QueryError as error:
+        raise QueryError(f"{error}; or for a picture, {', '.join(PICTURES)}") from None
+    for name, value in drawing.items():
+        if value is not None and value is not False:
+            raise QueryError(
+                f"--{name.replace('_', '-')} makes no sense for {to}; it is for a picture: "
+                + ", ".join(PICTURES)
+            )
 
 
 def exported(data: ProfileData, query: Query, to: str) -> bytes:

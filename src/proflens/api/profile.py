@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Unpack
+from typing import IO, TYPE_CHECKING, Any, Unpack
 
 from proflens.formats.loading import Input, load, load_side_file
 from proflens.formats.options import ReadOptions
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from proflens.api.threads import ZoneThread
     from proflens.api.units import Unit
     from proflens.formats.tharsis.events import Event
+    from proflens.report.pictures.picture import Picture
     from proflens.report.views.dependencies import Deps, DynamicCalls
     from proflens.report.views.diff import Diff
     from proflens.report.views.frame import Frame
@@ -217,6 +218,39 @@ class Profile:
 
         return Unit.root_of(self.data, self.query)
 
+    def picture(
+        self,
+        metric: str | None = None,
+        by: str | None = None,
+        *,
+        style: str | None = None,
+        baseline: "Profile | Input | Sequence[Input] | None" = None,
+        at: TimeText | None = None,
+        invert: bool = False,
+        collapse_recursion: bool = False,
+        depth: int | None = None,
+        width: int | None = None,
+    ) -> "Picture":
+        """A `flamegraph`, or a `treemap`, which is the default `style` for a size profile.
+
+        With a `baseline`, it shows what changed since that run. A path gets this view's filters,
+        while a `Profile` keeps its own. `depth` is in levels, and `width` in pixels.
+        """
+        from proflens.analysis.flame import FlameOptions
+        from proflens.analysis.selection import Selection
+        from proflens.api.pictures import picture_of
+
+        sides = [self] if baseline is None else [self, self._as_baseline(baseline)]
+        new, *old = (
+            Selection(
+                side.data if baseline is None else _comparable(side.data),
+                side.query.measuring(metric, by, at),
+            )
+            for side in sides
+        )
+        options = FlameOptions(invert, collapse_recursion)
+        return picture_of(new, old[0] if old else None, style, options, depth, width)
+
     def export(
         self,
         output: str | os.PathLike[str] | IO[bytes],
@@ -224,16 +258,40 @@ class Profile:
         metric: str | None = None,
         *,
         at: TimeText | None = None,
+        by: str | None = None,
+        baseline: "Profile | Input | Sequence[Input] | None" = None,
+        invert: bool = False,
+        collapse_recursion: bool = False,
+        depth: int | None = None,
+        width: int | None = None,
     ) -> None:
-        """Writes the selection in the format `to`. A path is written whole or not at all."""
-        from proflens.api.export import exported
+        """Writes the selection in the format `to`. A path is written whole or not at all.
+
+        The options after `at` are those of `picture`, for `svg`, `flamegraph` and `treemap`.
+        """
+        from proflens.api.export import PICTURES, check_format, exported
         from proflens.formats.output import write_atomically
 
-        data = exported(self.data, self.query.measuring(metric, None, at), to)
+        drawing: dict[str, Any] = {"by": by, "baseline": baseline, "depth": depth, "width": width}
+        drawing |= {"invert": invert, "collapse_recursion": collapse_recursion}
+        check_format(to, drawing)
+        inputs = self.data.inputs
+        if baseline is not None:
+            drawing["baseline"] = old = self._as_baseline(baseline)
+            inputs += old.data.inputs
+        if to in PICTURES:
+            data = self.picture(metric, style=PICTURES[to], at=at, **drawing).to_svg().encode()
+        else:
+            data = exported(self.data, self.query.measuring(metric, None, at), to)
         if isinstance(output, str | os.PathLike):
-            write_atomically(Path(output), data, self.data.inputs)
+            write_atomically(Path(output), data, inputs)
         else:
             output.write(data)
+
+    def _as_baseline(self, baseline: "Profile | Input | Sequence[Input]") -> "Profile":
+        if isinstance(baseline, Profile):
+            return baseline
+        return Profile(open(baseline).data, self.query).where()
 
     def _unfiltered(self, question: str) -> ProfileData:
         if self.query.filters:

@@ -14,13 +14,29 @@ from proflens.cli.session import Session, writing_output
 @options.files_argument()
 @click.option("--to", required=True, metavar="FORMAT", help="The format to write; see above.")
 @click.option("-o", "--output", required=True, type=click.Path(allow_dash=True), help="Or -.")
-@options.combined(options.metric, options.at, options.input_options)
-def export(files: tuple[str, ...], to: str, output: str, **given: Any) -> None:
-    """Write the selection in another format.
+@options.combined(options.metric, options.at, options.by)
+@click.option(
+    "--baseline",
+    type=click.Path(readable=False, allow_dash=True),
+    metavar="OLD",
+    help="Draw what changed since this run.",
+)
+@click.option("--invert", is_flag=True, help="Draw the sites first, and then their callers.")
+@click.option("--collapse-recursion", is_flag=True, help="Draw a function once in each stack.")
+@click.option("--depth", type=int, metavar="N", help="Draw N levels. Default: up to 100.")
+@click.option("--width", type=int, metavar="PIXELS", help="Of the picture. Default: 1200.")
+@options.input_options
+def export(
+    files: tuple[str, ...], to: str, output: str, baseline: str | None, **given: Any
+) -> None:
+    """Write the selection in another format, or draw it.
+
+    svg is a flame graph, or a treemap for a size profile; flamegraph and treemap choose. Only
+    these take --by, --baseline, --invert, --collapse-recursion, --depth and --width.
 
     \b
     Formats:
-      any kind   pprof, speedscope, folded
+      any kind   svg, flamegraph, treemap, pprof, speedscope, folded
       heap       chrome, memtrace
       size       dart-tree
       samples    chrome, truffle
@@ -28,13 +44,27 @@ def export(files: tuple[str, ...], to: str, output: str, **given: Any) -> None:
 
     \b
     Examples:
+      proflens export app.ctf --to svg -o app.svg
+      proflens export new.ctf --baseline old.ctf --to svg -o change.svg
       proflens export app.ctf -m peak --mine --to pprof -o peak.pb.gz
       proflens export app.v8.json --to dart-tree -o app.tree.json
       proflens export game.tharsis --frames 300..320 --to chrome -o spike.json
     """
-    profile = Session(given).open(*files)
-    with writing_output(profile.problems):
-        profile.export(sys.stdout.buffer if output == "-" else output, to, **given)
+    from proflens.api.export import check_format
+
+    session = Session(given)
+    drawing = {name: value for name, value in given.items() if name not in ("metric", "at")}
+    check_format(to, drawing | {"baseline": baseline})
+    # The old run is first, as for diff, which decides whose side file is whose.
+    *old, profile = session.open_all(*([] if baseline is None else [[baseline]]), files)
+    problems = [
+        problem._replace(message=f"{side.data.name}: {problem.message}") if old else problem
+        for side in (*old, profile)
+        for problem in side.problems
+    ]
+    with writing_output(problems):
+        target = sys.stdout.buffer if output == "-" else output
+        profile.export(target, to, baseline=old[0] if old else None, **given)
 
 
 export.params += FILTERS

@@ -1,0 +1,1 @@
+"""Flame graphs and treemaps as standalone SVG."""
