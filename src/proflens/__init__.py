@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from proflens.model.errors import InputError, LimitError, ProflensError, QueryError
     from proflens.model.filters import Filters
     from proflens.model.problems import Problem
+    from proflens.report.pictures.picture import Picture
     from proflens.report.views.dependencies import Deps, DynamicCalls
     from proflens.report.views.diff import Diff
     from proflens.report.views.frame import Frame
@@ -46,6 +47,7 @@ __all__ = [
     "MemtraceDecoder",
     "MergedZone",
     "Objects",
+    "Picture",
     "Problem",
     "Profile",
     "ProflensError",
@@ -78,6 +80,7 @@ _HOMES = {
     "Event": "formats.tharsis.events",
     "TharsisDecoder": "formats.tharsis.decoder",
     **dict.fromkeys(("Deps", "DynamicCalls"), "report.views.dependencies"),
+    "Picture": "report.pictures.picture",
     "Unit": "api.units",
     "Filters": "model.filters",
     "MemtraceDecoder": "formats.memtrace.decoder",
