@@ -5,13 +5,14 @@ import os
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
 
 from proflens.formats.options import ReadOptions, SideFile
 from proflens.formats.registry import FORMATS, HEAD_BYTES, Format, format_names
+from proflens.formats.signatures import first_key
 from proflens.formats.stream import Progress, Stream
 from proflens.model.errors import InputError, QueryError
 from proflens.model.profile import ProfileData
@@ -21,7 +22,6 @@ Input = str | os.PathLike[str] | IO[bytes]
 
 _NO_OPTIONS = ReadOptions()
 _MOST_NAMED = 3
-_TAIL_BYTES = 1 << 20
 
 
 def load(
@@ -83,7 +83,7 @@ def _read_files(
                     "together, as the threads of one program"
                 )
             else:
-                profile = chosen.module.read(stream, options)
+                profile = _read_unless_buried(chosen, stream, formats, options)
             problems += [p._replace(message=label + p.message) for p in stream.problems.summary()]
     if recording:
         with _naming(sources[0]):
@@ -95,8 +95,7 @@ def _recognise(stream: Stream, name: str, formats: list[Format]) -> Format:
     head = stream.peek(HEAD_BYTES)
     chosen = next((f for f in formats if len(formats) == 1 or f.recognise(head)), None)
     chosen = chosen or next((f for f in formats if f.is_name(name)), None)
-    if chosen is None or chosen.name == "folded":
-        chosen = _buried(stream, formats) or chosen
+    chosen = chosen or _buried(stream, formats)()
     damage = stream.problems.summary()
     if not head and (damage or not (chosen and chosen.suffixes)):
         raise InputError(damage[0].message if damage else "the file is empty")
@@ -109,13 +108,43 @@ def _recognise(stream: Stream, name: str, formats: list[Format]) -> Format:
     raise InputError(f"not a profile in a known format ({format_names()})")
 
 
-def _buried(stream: Stream, formats: list[Format]) -> Format | None:
-    """A report that follows a program's own output is at the end of it."""
+def _read_unless_buried(
+    chosen: Format, stream: Stream, formats: list[Format], options: ReadOptions
+) -> ProfileData:
+    """What was recognised may be a program's own output, with a report after it."""
+    is_doubtful = chosen.name == "folded" or _goes_on_after_json(stream.peek(HEAD_BYTES))
+    find_report = _buried(stream, formats if is_doubtful and not chosen.may_be_buried else [])
+    try:
+        profile: ProfileData = chosen.module.read(stream, options)
+    except InputError:
+        if not (buried := find_report()):
+            raise
+    else:
+        if not (buried := find_report()):
+            return profile
+    _check_options(buried, options)
+    report: ProfileData = buried.module.read(stream, options)
+    return report
+
+
+def _buried(stream: Stream, formats: list[Format]) -> Callable[[], Format | None]:
+    """Watches the stream. The function returned skips to a report in it, and gives its format."""
     candidates = [f for f in formats if f.may_be_buried]
     if not candidates or b"\0" in stream.peek(4):
-        return None
-    tail = stream.peek_end(_TAIL_BYTES)
-    return next((f for f in candidates if f.recognise(tail)), None)
+        return lambda: None
+    return stream.end_at(lambda piece: next((f for f in candidates if f.recognise(piece)), None))
+
+
+def _goes_on_after_json(head: bytes) -> bool:
+    if first_key(head) is None:
+        return False
+    import json
+
+    text = head.decode("utf-8-sig", "replace").strip()
+    try:
+        return json.JSONDecoder().raw_decode(text)[1] < len(text)
+    except (ValueError, RecursionError):
+        return False
 
 
 def _name_of(source: Input) -> str:

@@ -54,14 +54,20 @@ def is_chrome_trace(head: bytes) -> bool:
     return bool(_IS_JSON.match(head)) and _has_key(head, *keys)
 
 
+TRUFFLE_MEMBER = re.compile(
+    rb'"(?:(?:self_hit_count|self_tier_count|gathered_hit_times|source_section)" ?:'
+    rb'|tool" ?: ?"cpu(?:sampler|tracer)")'
+)
+MEMORY_TRACER_HEADING = re.compile(rb"with Allocation Counts\. Recorded a total of (\d{1,18}) ")
+
+
 def is_truffle(head: bytes) -> bool:
     """Key order is hash order, so `tool` may come last."""
-    keys = ("self_hit_count", "gathered_hit_times", "sample_count", "source_section", "root_name")
-    return _has_key(head, *keys) or bool(re.search(rb'"cpu(sampler|tracer)"', head))
+    return b'"' in head and bool(TRUFFLE_MEMBER.search(head))
 
 
 def is_memory_tracer(head: bytes) -> bool:
-    return b"with Allocation Counts. Recorded a total of" in head
+    return bool(MEMORY_TRACER_HEADING.search(head))
 
 
 def is_pprof(head: bytes) -> bool:

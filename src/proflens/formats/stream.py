@@ -1,10 +1,12 @@
 """An input's bytes, a piece at a time, with any compression undone."""
 
+import copy
 import io
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator
 from itertools import chain
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from proflens.model import limits
 from proflens.model.problems import ProblemLog
@@ -13,7 +15,12 @@ Progress = Callable[[int, int], None]
 """Called with the bytes read so far, and the bytes in all or 0 if that is unknown."""
 
 PIECE_BYTES = 1 << 20
+SIGN_BYTES = 128
+"""The longest text that gives a buried report away."""
+LOOK_BACK_BYTES = 1 << 20
+"""How far before that text the report may start."""
 
+_Found = TypeVar("_Found")
 _GZIP = b"\x1f\x8b"
 _ZSTD = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")  # a frame; pzstd starts with a skippable one
 _TYPICAL_COMPRESSION = 4
@@ -24,6 +31,8 @@ class Stream:
         self.problems = ProblemLog()
         self.expected_bytes = size
         """A guess at the uncompressed size, or 0."""
+        self.skipped_bytes = 0
+        """Of a program's own output, before a buried report."""
         self._pieces = _read_pieces(file, size, progress)
         magic = self.peek(4)
         if magic.startswith((_GZIP, *_ZSTD)):
@@ -42,15 +51,39 @@ class Stream:
             self._pieces = chain([head], self._pieces)
         return head[:size]
 
-    def peek_end(self, size: int) -> bytes:
-        """The last `size` bytes or more. All the rest is held in memory until it is used."""
-        pieces, tail = list(self._pieces), b""
-        self._pieces = iter(pieces)
-        for piece in reversed(pieces):
-            if len(tail) >= size:
-                break
-            tail = piece + tail
-        return tail
+    def end_at(self, find: Callable[[bytes], _Found | None]) -> Callable[[], _Found | None]:
+        """Makes the stream end just before the first piece in which `find` finds something.
+
+        The function returned skips to that place and gives what was found. The stream then goes on
+        from `LOOK_BACK_BYTES` earlier, without the problems that were logged in between.
+        """
+        rest, problems = self._pieces, copy.deepcopy(self.problems)
+        recent: deque[bytes] = deque()
+        found, skipped = None, 0
+
+        def until_found() -> Iterator[bytes]:
+            nonlocal found, skipped
+            held, seam = 0, b""
+            for piece in rest:
+                recent.append(piece)
+                seam = seam[-SIGN_BYTES:] + piece
+                if found := find(seam):
+                    return
+                held += len(piece)
+                while held - len(recent[0]) >= LOOK_BACK_BYTES:
+                    held -= len(recent[0])
+                    skipped += len(recent.popleft())
+                yield piece
+
+        def skip_to_found() -> _Found | None:
+            deque(before, maxlen=0)
+            if found:
+                self._pieces, self.problems = chain(recent, rest), problems
+                self.skipped_bytes += skipped
+            return found
+
+        self._pieces = before = until_found()
+        return skip_to_found
 
     def read_all(self) -> memoryview:
         data = bytearray()
