@@ -6,7 +6,9 @@ from collections.abc import Callable
 _START = rb"(?:\xef\xbb\xbf)?\s*"
 _FIRST_KEY = re.compile(_START + rb'(\[\s*)?\{\s*"([^"]*)"\s*:')
 _IS_JSON = re.compile(_START + rb'(\[\s*)?\{\s*"')
-_FOLDED_LINE = re.compile(rb"[^\0-\x08]*[ \t]-?\d+(\.\d*)?([eE][-+]?\d+)?\s*")
+_FOLDED_LINE = re.compile(rb"[^\0-\x08]*[ \t]-?(\d++(\.\d*+)?|\.\d++)([eE][-+]?\d++)?\s*")
+# What the messages inside a pprof profile may start with.
+_PPROF_KEYS = b"\x08\x0a\x10\x12\x18\x1a\x20\x22\x28\x38"
 
 
 def first_key(head: bytes) -> str | None:
@@ -83,18 +85,26 @@ def is_pprof(head: bytes) -> bool:
         is_message = field in (1, 2, 3, 4, 5, 6, 11) or (field == 13 and wire_type == 2)
         if not 1 <= field <= 15 or wire_type != 2 * is_message:
             return False
-        size = number()
-        position += size * is_message
+        size = number() * is_message
+        if field == 6 and 6 not in fields and size:
+            return False  # The first string is empty.
+        if field not in (6, 13) and head[position : position + min(size, 1)] not in _PPROF_KEYS:
+            return False
+        position += size
         fields.append(field)
-    return len(fields) > 3 and len(set(fields)) > 1 and (1 in fields or 2 in fields or 6 in fields)
+    return len(fields) > 1 and not {1, 2, 4, 5, 6}.isdisjoint(fields)
 
 
 def is_folded(head: bytes) -> bool:
     """Lines that end in a number. The last may be cut, by the end of the head or of the file."""
-    lines = [line for line in head.splitlines() if line.strip() and not line.startswith(b"#")]
+    lines = head.removeprefix(b"\xef\xbb\xbf").splitlines(keepends=True)
+    lines = [line for line in lines if line.strip() and line.split(None, 1)[0] != b"#"]
     if _IS_JSON.match(head) or b"\0" in head or not lines:
         return False
-    whole = lines[:-1] or lines
-    if len(lines) == 1 and head.count(b";") > 10:
-        return True
-    return sum(map(bool, map(_FOLDED_LINE.fullmatch, whole))) > 0.8 * len(whole)
+    fits = [bool(_FOLDED_LINE.fullmatch(line)) for line in lines]
+    if not fits[-1] and not lines[-1].endswith(b"\n"):
+        if len(lines) == 1:
+            return lines[0].count(b";") > 10
+        fits.pop()
+    has_stack = any(fit and b";" in line for fit, line in zip(fits, lines, strict=False))
+    return sum(fits) > (0.5 if has_stack else 0.8) * len(fits)
