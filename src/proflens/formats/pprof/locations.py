@@ -1,0 +1,98 @@
+"""Turns pprof's locations, each of which may hold several inlined calls, into ours."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from proflens.formats.pprof.messages import File, Table
+from proflens.formats.pprof.schema import Function, Line, Location, Mapping, Profile
+from proflens.model.arrays import Indices, Integers, constant, number_rows
+from proflens.model.places import guess_libraries
+from proflens.model.tables import NO_STACK, Category, Locations, Tag
+
+UNKNOWN = "(unknown)"
+_ADDRESSES = (1 << 64) - 1
+
+
+class Calls(NamedTuple):
+    """What each of the file's locations stands for. The last is for ids that are not defined."""
+
+    places: Indices
+    """Our locations, innermost first within each of the file's."""
+    outermost: Indices
+    """An index into `places`."""
+    depth: Indices
+
+
+def read_locations(file: File, table: Table) -> tuple[Locations, Calls]:
+    ends, lines = table.messages.inner(Location.LINE)
+    listed = np.diff(ends, prepend=0, append=len(lines))
+    # A location that lists no line gets an empty one.
+    depth = np.maximum(listed, 1)
+    owner = np.repeat(np.arange(len(depth)), depth)
+    columns = np.zeros((3, len(owner)), np.int64)
+    columns[:, listed[owner] > 0] = lines.scalars(Line.FUNCTION_ID, Line.LINE, Line.COLUMN)
+    line, column = np.clip(columns[1:], 0, 2**31 - 1).astype(np.int32)
+
+    functions, mappings = Table(file.all(Profile.FUNCTION)), Table(file.all(Profile.MAPPING))
+    function = functions.rows(columns[0])
+    if np.any((function == len(functions)) & (columns[0] != 0)):
+        file.problems.add("unknown-location", "a location is in a function that is never defined")
+    name, system_name, source = (
+        file.string_rows(indices)[function]
+        for indices in functions.columns(Function.NAME, Function.SYSTEM_NAME, Function.FILE)
+    )
+    mapping_id, address = table.columns(Location.MAPPING_ID, Location.ADDRESS)
+    mapping = mappings.rows(mapping_id)[owner]
+    start, offset, binary = mappings.columns(Mapping.START, Mapping.OFFSET, Mapping.FILE)
+    binary = file.string_rows(binary)[mapping]
+
+    is_empty = np.array([not text for text in file.strings])
+    name = np.where(is_empty[name], system_name, name)
+    bare = np.flatnonzero(is_empty[name])
+    in_binary = (address[owner] + (offset - start)[mapping] * ~is_empty[binary])[bare]
+    addresses = map(
+        _address_name, file.texts(binary[bare] * ~is_empty[binary[bare]]), in_binary.tolist()
+    )
+    texts = [*file.strings, *addresses]
+    name[bare] = len(file.strings) + np.arange(len(bare))
+    source[bare] = np.where(is_empty[source[bare]], binary[bare], source[bare])
+
+    names, files, binaries = (
+        _category(first, texts, rows)
+        for first, rows in ((NO_STACK, name), ("", source), ("", binary))
+    )
+    line, column = (np.append(np.int32(0), numbers) for numbers in (line, column))
+    places, rows = number_rows(names.codes, files.codes, line, column, binaries.codes)
+    names, files, binaries = (Category(c.codes[rows], c.names) for c in (names, files, binaries))
+    zero = constant(0, len(rows))
+    locations = Locations(
+        names,
+        files,
+        line[rows],
+        column[rows],
+        zero,
+        constant(Tag.STATEMENT, len(rows)),
+        guess_libraries(names, files),
+        {"module": binaries} if len(binaries.names) > 1 else {},
+    )
+    return locations, Calls(
+        places[1:], (np.cumsum(depth) - 1).astype(np.int32), depth.astype(np.int32)
+    )
+
+
+def _address_name(binary: str, address: int) -> str:
+    """An address within the binary, unlike one in memory, is the same in the next run."""
+    text = f"{address & _ADDRESSES:#x}"
+    if binary:
+        return f"{binary.rpartition('/')[2]}+{text}"
+    return text if address else UNKNOWN
+
+
+def _category(first: str, texts: list[str], rows: Integers) -> Category:
+    """`first`, and then the texts at these rows."""
+    used = np.flatnonzero(np.bincount(rows))
+    distinct = Category.of([first, *(texts[row] for row in used.tolist())])
+    code_of = np.zeros(len(texts), np.int32)
+    code_of[used] = distinct.codes[1:]
+    return Category(np.append(np.int32(0), code_of[rows]), distinct.names)

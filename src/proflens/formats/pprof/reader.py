@@ -1,0 +1,112 @@
+"""Reads a pprof profile as samples."""
+
+from typing import Any
+
+import numpy as np
+
+from proflens.formats.pprof.labels import read_labels, threads_of
+from proflens.formats.pprof.locations import read_locations
+from proflens.formats.pprof.messages import File, Messages, Table
+from proflens.formats.pprof.metrics import SampleType, metrics_of, read_period, read_types
+from proflens.formats.pprof.pruning import kept_calls
+from proflens.formats.pprof.schema import Mapping, Profile, Sample
+from proflens.formats.pprof.stacks_kernel import add_stacks, count_calls
+from proflens.model import limits
+from proflens.model.arrays import Indices, Integers, constant
+from proflens.model.errors import InputError
+from proflens.model.profile import ProfileData
+from proflens.model.stack_kernel import StackBuilder
+from proflens.model.tables import Events, Locations, Source, Stacks
+
+_BATCH = 4096
+_MOST_TYPES = 1000
+
+
+def read_profile(data: memoryview) -> ProfileData:
+    file = File(data)
+    if not 0 < len(file.all(Profile.SAMPLE_TYPE)) <= _MOST_TYPES:
+        raise InputError(f"a pprof profile must have from 1 to {_MOST_TYPES} sample types")
+    if len(file.all(Profile.TIME)) > 1:
+        raise InputError("this is several pprof profiles joined end to end; read them one by one")
+    types = read_types(file, Profile.SAMPLE_TYPE)
+    samples, weights = _read_values(file, types)
+    locations, stacks, nodes = _read_stacks(file, samples)
+    labels = read_labels(file, samples)
+    threads = labels and threads_of(labels)
+    details = _details(file)
+    return ProfileData(
+        format="pprof",
+        kind="samples",
+        locations=locations,
+        stacks=stacks,
+        events=Events(
+            nodes,
+            weights,
+            constant(0, len(nodes)),
+            labels=labels,
+            categories={"thread": threads} if threads else {},
+        ),
+        sources=(Source(details["program"] or "profile"),),
+        metrics=metrics_of(file, types),
+        duration=max(file.number(Profile.DURATION), 0) or None,
+        clock_origin=max(file.number(Profile.TIME), 0) or None,
+        details=details,
+        problems=file.problems.summary(),
+    )
+
+
+def _read_values(file: File, types: list[SampleType]) -> tuple[Messages, dict[str, Integers]]:
+    """The samples that have a value of each type, and those values."""
+    samples = file.all(Profile.SAMPLE)
+    limits.EVENTS.check(len(samples))
+    ends, values = samples.repeated(Sample.VALUE)
+    counts = np.diff(ends, prepend=0)
+    is_whole = counts == len(types)
+    if lost := len(samples) - np.count_nonzero(is_whole):
+        message = f"samples without one value of each type are left out: {lost:,}"
+        file.problems.add("damaged", message, int(samples.start[is_whole.argmin()]))
+        samples, values = samples.take(is_whole), values[np.repeat(is_whole, counts)]
+    weights = {}
+    for (name, _, factor), column in zip(types, values.reshape(-1, len(types)).T, strict=True):
+        if np.abs(column, dtype=np.float64).sum() * factor >= 2**63:
+            raise InputError(f"the values of {name} add up to more than 64 bits can hold")
+        weights[name] = column * factor
+    return samples, weights
+
+
+def _read_stacks(file: File, samples: Messages) -> tuple[Locations, Stacks, Indices]:
+    table = Table(file.all(Profile.LOCATION))
+    locations, calls = read_locations(file, table)
+    kept = kept_calls(file, locations.name, calls)
+    builder, nodes, decoded = StackBuilder(), np.empty(len(samples), np.int32), 0
+    for first in range(0, len(samples), _BATCH):
+        batch = slice(first, first + _BATCH)
+        ends, ids = samples.take(batch).repeated(Sample.LOCATION_ID)
+        rows = table.rows(ids)
+        if rows.max(initial=-1) == len(table):
+            file.problems.add("unknown-location", "a stack has a location that is never defined")
+        deepest, total = count_calls(ends, rows, calls.depth)
+        decoded += total
+        limits.STACK_DEPTH.check(deepest)
+        limits.check_expansion(decoded, len(samples.data))
+        nodes[batch] = add_stacks(builder, ends, rows, *calls, kept, deepest)
+    return locations, builder.stacks(nodes), nodes
+
+
+def _details(file: File) -> dict[str, Any]:
+    # The first mapping is the program's own.
+    main = file.all(Profile.MAPPING).take(slice(1)).scalars(Mapping.FILE, Mapping.BUILD_ID)
+    program, build_id = ("".join(file.texts(column)) for column in main)
+    period, period_type = read_period(file)
+    comments = np.array(list(dict.fromkeys(file.numbers(Profile.COMMENT).tolist())), np.int64)
+    return {
+        "program": program or None,
+        "build_id": build_id or None,
+        "period": period or None,
+        "period_unit": (period and period_type.unit) or None,
+        "period_type": period_type.name or None,
+        "comments": "; ".join(file.texts(comments)) or None,
+        "drop_frames": file.text(Profile.DROP_FRAMES) or None,
+        "keep_frames": file.text(Profile.KEEP_FRAMES) or None,
+        "doc_url": file.text(Profile.DOC_URL) or None,
+    }
