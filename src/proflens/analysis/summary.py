@@ -64,7 +64,8 @@ def summarise(profile: ProfileData) -> Summary:
         for metric in profile.metrics
         if metric.in_headline
     }
-    peak_time = time_of(profile, "peak") if "peak" in totals else None
+    has_peak = "peak" in totals and profile.events.end_order is not None
+    peak_time = time_of(profile, "peak") if has_peak else None
     return Summary(profile.name, profile.format, profile.kind, profile.duration, peak_time, totals)
 
 
