@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from proflens.api.profile import Profile, diff, from_events, open
+    from proflens.api.stack_traces import StackTrace
     from proflens.api.threads import MergedZone, Variable, Zone, ZoneThread
     from proflens.api.units import Unit
     from proflens.formats.memtrace.decoder import MemtraceDecoder
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from proflens.model.errors import InputError, LimitError, ProflensError, QueryError
     from proflens.model.filters import Filters
     from proflens.model.problems import Problem
+    from proflens.model.stack_trace import EntryTag, ExecutionState, SourceSection, StackTraceEntry
     from proflens.report.pictures.picture import Picture
     from proflens.report.views.dependencies import Deps, DynamicCalls
     from proflens.report.views.diff import Diff
@@ -37,7 +39,9 @@ __all__ = [
     "Deps",
     "Diff",
     "DynamicCalls",
+    "EntryTag",
     "Event",
+    "ExecutionState",
     "Filters",
     "Frame",
     "Frames",
@@ -54,6 +58,9 @@ __all__ = [
     "Profile",
     "ProflensError",
     "QueryError",
+    "SourceSection",
+    "StackTrace",
+    "StackTraceEntry",
     "TharsisDecoder",
     "Timeline",
     "Top",
@@ -86,6 +93,10 @@ _HOMES = {
     "TharsisDecoder": "formats.tharsis.decoder",
     **dict.fromkeys(("Deps", "DynamicCalls"), "report.views.dependencies"),
     "Picture": "report.pictures.picture",
+    **dict.fromkeys(
+        ("EntryTag", "ExecutionState", "SourceSection", "StackTraceEntry"), "model.stack_trace"
+    ),
+    "StackTrace": "api.stack_traces",
     "Unit": "api.units",
     "Filters": "model.filters",
     "MemtraceDecoder": "formats.memtrace.decoder",

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from proflens.analysis.alignment import identities
 from proflens.analysis.grouping import Grouping, Key, grouping_of
+from proflens.analysis.pairing import check_comparable, paired_rows
 from proflens.analysis.rank import Sort, costs, largest, sort_row, summation
 from proflens.analysis.selection import Selection, Summation
 from proflens.analysis.significance import Judge
@@ -78,13 +78,7 @@ class DiffValues:
 def compare(
     old: Selection, new: Selection, sort: Sort, limit: int, exact_names: bool, normalise: bool
 ) -> DiffValues:
-    if old.profile.kind != new.profile.kind:
-        raise QueryError(
-            f"a {old.profile.kind} profile cannot be compared with a {new.profile.kind} profile"
-        )
-    if old.profile.measures != new.profile.measures:
-        sides = (f"{p.name} ({p.format}) counts {p.measures}" for p in (old.profile, new.profile))
-        raise QueryError(f"the two reports cannot be compared: {', but '.join(sides)}")
+    check_comparable(old.profile, new.profile)
     if (old.metric.name, old.metric.unit) != (new.metric.name, new.metric.unit):
         names = [
             m.name for m in old.profile.metrics if m[:2] in [n[:2] for n in new.profile.metrics]
@@ -167,14 +161,9 @@ def _aligned_groupings(
 ) -> tuple[list[Key], list[Grouping]]:
     """The rows of either run, and for each run the grouping whose groups they are."""
     groupings = [grouping_of(side) for side in (old, new)]
-    identify = identities(groupings[0].name, old.profile, new.profile, exact_names)
-    row_of: dict[Key, int] = {}
-    rows_of_groups = [np.zeros(grouping.size, np.int32) for grouping in groupings]
-    for rows, grouping, identity in zip(rows_of_groups, groupings, identify, strict=True):
-        used = np.flatnonzero(np.bincount(grouping.codes)).tolist()
-        rows[used] = [row_of.setdefault(identity(grouping.key(g)), len(row_of)) for g in used]
+    keys, rows_of_groups = paired_rows(old.profile, new.profile, groupings, exact_names)
     # Costs are summed straight into the shared rows, so that a stack still counts once in each.
-    return list(row_of), [
-        grouping._replace(size=len(row_of), codes=rows[grouping.codes])
+    return keys, [
+        grouping._replace(size=len(keys), codes=rows[grouping.codes])
         for grouping, rows in zip(groupings, rows_of_groups, strict=True)
     ]

@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Unpack
@@ -21,6 +21,7 @@ from proflens.model.query import Query
 # Each method imports its own analysis, since start-up is much of a short run.
 if TYPE_CHECKING:
     from proflens.analysis.rank import Sort, TopSort
+    from proflens.api.stack_traces import StackTrace
     from proflens.api.threads import ZoneThread
     from proflens.api.units import Unit
     from proflens.formats.tharsis.events import Event
@@ -152,6 +153,20 @@ class Profile:
         from proflens.report.views.interpreted import Interpreted
 
         return Interpreted(**vars(still_interpreted(self.data, self.query.measuring(metric), n)))
+
+    def stack_traces(
+        self, metric: str | None = None, *, timed: bool = False
+    ) -> "Iterator[StackTrace]":
+        """Each selected stack as `StackTraceEntry`s, innermost first, with its weight.
+
+        `timed` gives a Truffle profile's samples one by one, at the price of some of their tiers.
+        """
+        from proflens.analysis.selection import Selection
+        from proflens.api.stack_traces import stack_traces
+
+        return stack_traces(
+            Selection(self.data.with_times() if timed else self.data, self.query.measuring(metric))
+        )
 
     def frames(
         self,
