@@ -1,4 +1,4 @@
-"""Compiles every ``*_kernel.py`` and bundles the viewer. The rest of the build is in pyproject.toml."""
+"""Compiles every ``*_kernel.py`` and bundles the viewer. The rest is in pyproject.toml."""
 
 import os
 import shutil

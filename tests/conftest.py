@@ -56,3 +56,22 @@ def run(command):
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from support.viewer import chromium, chromium_path
+
+    if not chromium_path():
+        pytest.fail("the viewer's tests need Chromium: install it, or set PROFLENS_CHROMIUM")
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture
+def window(browser):
+    from support.viewer import Window
+
+    opened = Window(browser)
+    yield opened
+    opened.close()

@@ -69,7 +69,9 @@ class Session:
 
     def reading_words(self) -> list[str]:
         """The options that say how to read the input, as they are typed."""
-        words = [w for name, paths in self._side_files.items() for p in paths for w in (flag_of(name), p)]
+        words = [
+            w for name, paths in self._side_files.items() for p in paths for w in (flag_of(name), p)
+        ]
         for name, value in self._reading.items():
             words += [flag_of(name)] * bool(value) + [value] * isinstance(value, str)
         return words

@@ -12,7 +12,6 @@ from proflens.cli import options
 from proflens.cli.options import FILTERS, ReportCommand
 from proflens.cli.session import Session, tell
 from proflens.model.background import Background
-from proflens.model.errors import QueryError
 
 if TYPE_CHECKING:
     from starlette.types import ASGIApp
@@ -21,7 +20,9 @@ if TYPE_CHECKING:
 
 serving_options = options.combined(
     click.option("--addr", default="127.0.0.1", metavar="HOST", help="Default: this machine only."),
-    click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: any."),
+    click.option(
+        "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: any."
+    ),
     click.option(
         "--open/--no-open", "opens", default=None, help="Start a browser. Default: in a terminal."
     ),
@@ -64,7 +65,9 @@ def view(
     from proflens.api.viewer.opening import open_workbench
     from proflens.server.app import make_app
 
-    workbench = open_workbench(new, old[0] if old else None, metric, source_roots, session.reading_words())
+    workbench = open_workbench(
+        new, old[0] if old else None, metric, source_roots, session.reading_words()
+    )
     notes = [problem.message for side in (*old, new) for problem in side.problems]
     if old and new.format == "tharsis":
         notes.append("two streams are compared; if they are threads of one run, add --threads")
@@ -95,4 +98,6 @@ def serve(listener: "Listener", app: "ASGIApp", opens: bool | None, warnings: li
 
 def _has_screen() -> bool:
     """Without one, a browser for text would take over the terminal."""
-    return sys.platform != "linux" or bool({"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & {*os.environ})
+    return sys.platform != "linux" or bool(
+        {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & {*os.environ}
+    )

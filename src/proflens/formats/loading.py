@@ -52,7 +52,9 @@ def load(
     if not chosen:
         profile = _read_files(sources, formats, progress, options)
     side_files = [file.name for file in options if isinstance(file, SideFile)]
-    return dataclasses.replace(profile, name=name, inputs=(*names, *side_files), arguments=arguments)
+    return dataclasses.replace(
+        profile, name=name, inputs=(*names, *side_files), arguments=arguments
+    )
 
 
 def load_side_file(source: Input) -> SideFile:

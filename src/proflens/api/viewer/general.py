@@ -5,9 +5,8 @@ from typing import Any
 from proflens.analysis.diff import total_change
 from proflens.analysis.flame import FlameOptions, flame
 from proflens.analysis.flame_growth import Detail
-from proflens.analysis.grouping import Key
-from proflens.analysis.moments import time_of, window_of
 from proflens.analysis.lines import line_costs
+from proflens.analysis.moments import time_of, window_of
 from proflens.analysis.selection import Selection
 from proflens.analysis.summary import summarise, total_of
 from proflens.analysis.zones.windows import WINDOWING, period_around
@@ -80,7 +79,7 @@ def flame_graph(question: Question) -> Answer:
         _zoom_path(question.get("zoom") or ""),
         Detail(share=0.5 / nodes, nodes=nodes, depth=nodes // 20 + 1),
     )
-    old = question.baseline and question.selection(question.baseline)
+    old = question.selection(question.baseline) if question.baseline else None
     tree = flame(question.selection(), options, old)
     names, files, lines, _ = zip(*map(tree.key_of, range(len(tree))), strict=True)
     before = tree.baseline
@@ -116,7 +115,10 @@ def source(question: Question) -> Answer:
 
 
 def _ranking(question: Question) -> dict[str, Any]:
-    return {"sort": question.get("sort") or "self", "n": question.count("n", _ROWS, _MOST_ROWS) or 1}
+    return {
+        "sort": question.get("sort") or "self",
+        "n": question.count("n", _ROWS, _MOST_ROWS) or 1,
+    }
 
 
 def _baseline(question: Question) -> Profile:

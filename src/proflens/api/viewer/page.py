@@ -10,7 +10,9 @@ from proflens.model.errors import ProflensError
 
 def policy(may_ask_server: bool) -> str:
     """Only the page's own script and style run, and it reaches at most the server it came from."""
-    script, style = (base64.b64encode(hashlib.sha256(t.encode()).digest()).decode() for t in _bundle())
+    script, style = (
+        base64.b64encode(hashlib.sha256(t.encode()).digest()).decode() for t in _bundle()
+    )
     return (
         f"default-src 'none'; script-src 'sha256-{script}'; style-src 'sha256-{style}'; "
         f"img-src data:; base-uri 'none'; form-action 'none'"

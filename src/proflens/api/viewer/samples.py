@@ -28,7 +28,12 @@ def _tracks(question: Question) -> Answer:
                 else None,
             }
         )
-    return {"unit": threads.unit, "total": threads.total, "tracks": tracks, "more": threads.rest.rows}
+    return {
+        "unit": threads.unit,
+        "total": threads.total,
+        "tracks": tracks,
+        "more": threads.rest.rows,
+    }
 
 
 def _exactly(name: str) -> str:

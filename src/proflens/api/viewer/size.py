@@ -17,7 +17,9 @@ def _why(question: Question) -> Any:
 
 
 def _objects(question: Question) -> Any:
-    return question.profile.objects(sort="total" if question.get("sort") == "total" else "self", n=_OBJECTS)
+    return question.profile.objects(
+        sort="total" if question.get("sort") == "total" else "self", n=_OBJECTS
+    )
 
 
 QUESTIONS = {"deps": _deps, "why": _why, "objects": _objects}

@@ -50,7 +50,9 @@ class SourceRoots:
                 fitting[min(len(wanted), len(parts))].add(real)
         best = fitting[max(fitting, default=0)]
         if len(best) != 1:
-            raise QueryError(f"{file} is {'in several places' if best else 'not'} under the source root")
+            raise QueryError(
+                f"{file} is {'in several places' if best else 'not'} under the source root"
+            )
         return best.pop()
 
     @cached_property

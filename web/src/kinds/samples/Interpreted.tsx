@@ -20,8 +20,8 @@ export function Interpreted() {
         {({ unit, total, interpreted, rows }) => (
           <>
             <p>
-              <strong>{percent(interpreted, total) || "None"}</strong> of the busy samples were in the
-              interpreter.
+              <strong>{percent(interpreted, total) || "None"}</strong> of the busy samples were in
+              the interpreter.
             </p>
             {rows.length > 0 && (
               <Grid
@@ -33,7 +33,10 @@ export function Interpreted() {
                     value: (row) => amount(row.interpreted, unit),
                     bar: (row) => row.interpreted / rows[0].interpreted,
                   },
-                  { title: "Compiled", value: (row) => (row.compiled ? amount(row.compiled, unit) : "never") },
+                  {
+                    title: "Compiled",
+                    value: (row) => (row.compiled ? amount(row.compiled, unit) : "never"),
+                  },
                   ...keyColumns("Function", rows),
                 ]}
               />

@@ -29,7 +29,9 @@ export function Threads() {
 }
 
 function Rows({ tracks, unit, total, more }: Tracks) {
-  useDownload(csvSaver(() => [["thread", "total"], ...tracks.map((track) => [track.name, track.total])]));
+  useDownload(
+    csvSaver(() => [["thread", "total"], ...tracks.map((track) => [track.name, track.total])]),
+  );
   // A function has one colour on every track, and the costliest get those that there are.
   const costliest = tracks.flatMap((track) => track.functions).toSorted((a, b) => b.self - a.self);
   const coloured = [...new Set(costliest.map(idOf))];
@@ -62,20 +64,29 @@ function Rows({ tracks, unit, total, more }: Tracks) {
           ) : (
             <div class="shares" style={{ width: `${(100 * track.total) / tracks[0].total}%` }}>
               {functions.map((row) => (
-                <span key={idOf(row)} title={row.name} style={{ width: percent(row.self, track.total), background: colour(row) }} />
+                <span
+                  key={idOf(row)}
+                  title={row.name}
+                  style={{ width: percent(row.self, track.total), background: colour(row) }}
+                />
               ))}
             </div>
           )}
           <p class="legend">
-            {functions.filter((row) => row.self).map((row) => (
-              <button key={idOf(row)} type="button" class="link" onClick={() => select(row)}>
-                <Swatch colour={colour(row)} /> {shownName(row.name)} {percent(row.self, track.total)}
-              </button>
-            ))}
+            {functions
+              .filter((row) => row.self)
+              .map((row) => (
+                <button key={idOf(row)} type="button" class="link" onClick={() => select(row)}>
+                  <Swatch colour={colour(row)} /> {shownName(row.name)}{" "}
+                  {percent(row.self, track.total)}
+                </button>
+              ))}
           </p>
         </section>
       ))}
-      {more > 0 && <p class="notice">{count(more, "quieter thread")} not shown; --thread picks one.</p>}
+      {more > 0 && (
+        <p class="notice">{count(more, "quieter thread")} not shown; --thread picks one.</p>
+      )}
     </div>
   );
 }

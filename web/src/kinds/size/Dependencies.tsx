@@ -88,7 +88,9 @@ export function HeaviestDependencies() {
   return (
     <Card title="What dropping each would save" more={{ view: "deps" }}>
       <Answered answer={useDeps([])}>
-        {({ rows, total }) => <Rows rows={rows.filter((row) => !row.depth).slice(0, 10)} total={total} />}
+        {({ rows, total }) => (
+          <Rows rows={rows.filter((row) => !row.depth).slice(0, 10)} total={total} />
+        )}
       </Answered>
     </Card>
   );

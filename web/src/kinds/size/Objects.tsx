@@ -16,7 +16,11 @@ interface Row {
 export function Objects() {
   const { state } = usePage();
   const sort = state.get("sort") === "total" ? "total" : "self";
-  const params = [...state.pick("side"), ...state.filters(), ...(sort === "total" ? state.pick("sort") : [])];
+  const params = [
+    ...state.pick("side"),
+    ...state.filters(),
+    ...(sort === "total" ? state.pick("sort") : []),
+  ];
   return (
     <Answered answer={useAnswer<{ rows: Row[] }>("size.objects", params)}>
       {({ rows }) =>
@@ -30,7 +34,12 @@ export function Objects() {
               onSelect={(row) => select({ name: row.owner })}
               columns={[
                 { title: "Self", sort: "self", value: (r) => r.self, show: (r) => size(r.self) },
-                { title: "Retained", sort: "total", value: (r) => r.retained, show: (r) => size(r.retained) },
+                {
+                  title: "Retained",
+                  sort: "total",
+                  value: (r) => r.retained,
+                  show: (r) => size(r.retained),
+                },
                 { title: "Type", value: (row) => row.type },
                 { title: "Object", kind: "name", value: (row) => row.name },
                 { title: "Owner", kind: "place", value: (row) => row.owner },

@@ -15,11 +15,17 @@ const objects = {
   id: "objects",
   title: "Objects",
   Body: Objects,
-  command: ({ state }: Page) => ["objects", ...(state.get("sort") === "total" ? ["--sort", "total"] : [])],
+  command: ({ state }: Page) => [
+    "objects",
+    ...(state.get("sort") === "total" ? ["--sort", "total"] : []),
+  ],
 };
 
 export const size = ({ about: { has } }: Page): Additions => ({
-  views: [...(has.includes("deps") ? [dependencies] : []), ...(has.includes("objects") ? [objects] : [])],
+  views: [
+    ...(has.includes("deps") ? [dependencies] : []),
+    ...(has.includes("objects") ? [objects] : []),
+  ],
   findings: has.includes("deps") ? [HeaviestDependencies] : [],
   details: has.includes("why") ? [Why] : [],
 });
