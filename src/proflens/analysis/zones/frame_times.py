@@ -10,6 +10,7 @@ from proflens.analysis.matching import match_texts
 from proflens.analysis.moments import window_of
 from proflens.analysis.selection import Selection
 from proflens.analysis.zones.framing import Frames, Lineup, frames_of, node_depths
+from proflens.analysis.zones.recent import recent
 from proflens.analysis.zones.sweep_kernel import parents_of
 from proflens.analysis.zones.variation import Variation
 from proflens.analysis.zones.windows import WINDOWING, frame_numbers
@@ -60,13 +61,19 @@ class FrameTimes:
         """The selected time in each zone."""
         if not self._is_filtered:
             return self.profile.zone_tables().duration
-        parents = parents_of(node_depths(self.profile)[self.profile.events.stack])
-        return sum_subtrees(parents, np.append(0, self.selection.weights))[1:]
+        return recent(self.profile, "totals", self.selection.query, self._add_up)
+
+    @cached_property
+    def own(self) -> Counts:
+        """The selected time in each zone and in none inside it."""
+        return recent(self.profile, "own", self.selection.query, lambda: self.selection.weights)
 
     @cached_property
     def variation(self) -> Variation:
         """Only the warm-up is left out: a spike is no less one for being looked at alone."""
-        return Variation(self.durations[self._first :])
+        key = self.selection.query, [*self.real], self._first
+        durations = self.durations[self._first :]
+        return recent(self.profile, "variation", key, lambda: Variation(durations))
 
     def place(self, numbers: Any) -> Any:
         """Where frames are in `variation`."""
@@ -77,6 +84,10 @@ class FrameTimes:
 
     def frames_in(self, baseline: int) -> Integers:
         return self.variation.frames_in(baseline) + self._first
+
+    def _add_up(self) -> Counts:
+        parents = parents_of(node_depths(self.profile)[self.profile.events.stack])
+        return sum_subtrees(parents, np.append(0, self.own))[1:]
 
     def _filtered(self, frames: Frames) -> Frames:
         if not self._is_filtered:

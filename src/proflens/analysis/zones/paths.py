@@ -107,5 +107,5 @@ class UsualFrame:
             constant(0, len(rows)),
         )
         is_shown = ((label != 0) | (depth == 0)).astype(np.int64)
-        own = times.selection.weights[rows].astype(np.int64)
+        own = times.own[rows].astype(np.int64)
         return _Zones(frame, path, PathCosts(times.totals[rows] * is_shown, own, is_shown))

@@ -6,7 +6,8 @@ import numpy as np
 
 from proflens.analysis.quantiles import rank_of
 from proflens.analysis.zones.frame_times import FrameTimes
-from proflens.analysis.zones.framing import nearest_frames
+from proflens.analysis.zones.framing import FRAMING, nearest_frames
+from proflens.analysis.zones.recent import recent
 from proflens.analysis.zones.variation import WHOLE_RUN
 from proflens.model.arrays import Floats, Integers
 from proflens.model.zones import Thread, text_of
@@ -43,7 +44,12 @@ class UnusualVariables:
         self._times = times
         zones = times.profile.zone_tables()
         self._names = zones.variable_names
-        self._samples = [self._samples_of(i, zones.threads[i]) for i in times.threads]
+        self._samples = recent(
+            times.profile,
+            "samples",
+            (times.selection.query.only(*FRAMING), [*times.threads]),
+            lambda: [self._samples_of(i, zones.threads[i]) for i in times.threads],
+        )
         self._normal: dict[int, tuple[int, list[_Samples]]] = {}
 
     def in_frame(self, number: int) -> tuple[UnusualValue, ...]:
