@@ -10,10 +10,11 @@ from proflens.model.profile import ProfileData
 from proflens.model.stack_kernel import StackBuilder
 
 
-def stack_excerpt(selection: Selection) -> ProfileData:
+def stack_excerpt(selection: Selection, every_metric: bool = False) -> ProfileData:
     """Hidden locations are gone, and so are the stacks of events that are left out.
 
     The selected metric comes first. No metric has a filter: one that had has its own weights.
+    With `every_metric`, events that only the selected metric leaves out are kept for the others.
     """
     profile, query = selection.profile, selection.query
     weights = dict(profile.events.weights)
@@ -28,6 +29,9 @@ def stack_excerpt(selection: Selection) -> ProfileData:
     events = dataclasses.replace(profile.events, weights=weights)
     if profile.zones:
         events = dataclasses.replace(events, start=None)
+    widest = next((metric for metric in profile.metrics if not metric.only), None)
+    if every_metric and widest:
+        selection = Selection(profile, query.measuring(widest.name))
     if selection.passes is not None:
         events = events.take(np.flatnonzero(selection.passes))
     stacks, hidden = profile.stacks, selection.hidden

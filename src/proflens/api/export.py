@@ -20,6 +20,7 @@ def exported(data: ProfileData, query: Query, to: str) -> bytes:
 
         # A Flutter report's first metric is of its files, and a program tree is of its code.
         query = query._replace(by="function") if to == "dart-tree" else query
-        excerpt = stack_excerpt(Selection(data.with_times() if chosen.keeps_times else data, query))
+        selection = Selection(data.with_times() if chosen.keeps_times else data, query)
+        excerpt = stack_excerpt(selection, every_metric=to == "pprof")
     written: bytes = chosen.module.write(excerpt)
     return written
