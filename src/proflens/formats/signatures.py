@@ -102,7 +102,7 @@ def is_folded(head: bytes) -> bool:
     if _IS_JSON.match(head) or b"\0" in head or not lines:
         return False
     fits = [bool(_FOLDED_LINE.fullmatch(line)) for line in lines]
-    if not fits[-1] and not lines[-1].endswith(b"\n"):
+    if not fits[-1] and not lines[-1].endswith((b"\n", b"\r")):
         if len(lines) == 1:
             return lines[0].count(b";") > 10
         fits.pop()

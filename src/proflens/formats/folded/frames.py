@@ -16,7 +16,7 @@ _IDS = re.compile(
     r"|(?<=^process) \d+"
 )
 
-_NAME_FIRST = re.compile(r"(.+?) \(((?:[^()]|\([^()]*+\))++)\)")
+_NAME_FIRST = re.compile(r"(.+?) \(((?:[^()]++|\([^()]*+\))++)\)")
 _FILE_FIRST = re.compile(r"(.+?\.py[wx]?|<[^<>]*>):([^:].*)")
 _LINE = re.compile(r"(.+):(-?[0-9]{1,10}|None)")
 _PYTHON_FILE = re.compile(r".+\.py[wx]?|<(frozen .*|string|stdin)>")

@@ -69,7 +69,8 @@ def read_folded(stream: Stream) -> ProfileData:
 def _whole_lines(stream: Stream) -> Iterator[bytes]:
     """The last text is whatever follows the last line's end."""
     waiting: list[bytes | memoryview] = []
-    for piece in stream:
+    for raw in stream:
+        piece = raw.replace(b"\r", b"\n")
         if end := piece.rfind(b"\n") + 1:
             yield b"".join([*waiting, memoryview(piece)[:end]])
             waiting.clear()

@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 from proflens.formats.pprof import wire_kernel
 from proflens.formats.pprof.schema import Profile
 from proflens.formats.pprof.stacks_kernel import find_rows
+from proflens.model import limits
 from proflens.model.arrays import Indices, Integers
 from proflens.model.problems import ProblemLog
 
 _NO_FAULT = -1
+_COPIED = limits.EXPANSION._replace(counts="bytes of names for each byte of input")
 
 
 class Messages:
@@ -81,7 +83,10 @@ class File:
         return "".join(self.texts(self.numbers(field)[-1:]))
 
     def texts(self, indices: Integers) -> list[str]:
-        return [self.strings[row] for row in self.string_rows(indices).tolist()]
+        texts = [self.strings[row] for row in self.string_rows(indices).tolist()]
+        # Labels and addresses copy their texts, and any number of them can refer to one.
+        _COPIED.check(sum(map(len, texts)) // max(len(self._fields.data), 1))
+        return texts
 
     def string_rows(self, indices: Integers) -> Integers:
         is_missing = (indices < 0) | (indices >= max(len(self.strings) - 1, 1))

@@ -35,22 +35,22 @@ _GZIP = 16 + zlib.MAX_WBITS
 def write_profile(profile: ProfileData) -> bytes:
     labels = _all_labels(profile)
     sample, examples = _combinations(labels.codes, profile.events.stack)
-    values = np.array(
-        [whole_numbers(amounts_by(profile, m, sample, len(examples))) for m in profile.metrics]
-    )
-    rows = np.flatnonzero(values.any(axis=0))
-    # In the order of the tree, neighbours share most of their stacks and so compress well.
-    rows = rows[np.argsort(profile.events.stack[examples[rows]], kind="stable")]
-    nodes = profile.events.stack[examples[rows]]
+    # In the order of the tree, neighbours compress well and their rounding errors cancel.
+    order = np.argsort(profile.events.stack[examples], kind="stable")
+    amounts = (amounts_by(profile, metric, sample, len(order)) for metric in profile.metrics)
+    values = np.array([whole_numbers(each[order]) for each in amounts])
+    has_cost = values.any(axis=0)
+    examples, values = examples[order[has_cost]], values[:, has_cost]
+    nodes = profile.events.stack[examples]
     _WRITTEN.check(int(depths(profile.stacks.parent)[nodes].sum(dtype=np.int64)))
 
     strings = Strings()
     heading, places = _heading(profile, strings), _places(profile, strings)
-    of_sample = _encoded_labels(labels.sets, strings).take(labels.codes[examples[rows]])
+    of_sample = _encoded_labels(labels.sets, strings).take(labels.codes[examples])
     # Samples come last, so that what is left of a cut file has its names.
     parts = chain(
         [heading, encoded(message(Profile.STRING, [strings.pieces()])), places],
-        _samples(profile, nodes, values[:, rows], of_sample),
+        _samples(profile, nodes, values, of_sample),
     )
     packer = zlib.compressobj(zlib.Z_BEST_SPEED, wbits=_GZIP)
     return b"".join([*map(packer.compress, parts), packer.flush()])
