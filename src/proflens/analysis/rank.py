@@ -166,7 +166,7 @@ def rank(
     cost = costs(selection, grouping)
     durations = counting.result() if counting else None
     # A zone may take no time at all.
-    present = np.flatnonzero(cost.value[1] + (durations.counts if durations else 0))
+    present = np.flatnonzero(cost.value.any(axis=0) + (durations.counts if durations else 0))
     for group in present.tolist() if retained else ():
         cost.value[1, group] = retained.get(grouping.key(group).name, cost.value[1, group])
     if durations and sort in STATISTICS:

@@ -41,6 +41,8 @@ def size(value: float) -> str:
 
 
 def duration(nanoseconds: float) -> str:
+    if nanoseconds < 0:
+        return f"-{duration(-nanoseconds)}"
     if nanoseconds == 0:
         return "0 s"
     seconds = round(nanoseconds / 1e9)
@@ -58,7 +60,7 @@ def percent(part: float, whole: float) -> str:
     if not part or not whole:
         return ""
     share = 100 * part / whole
-    return "<0.1%" if share < 0.05 else f"{share:.1f}%"
+    return "<0.1%" if abs(share) < 0.05 else f"{share:.1f}%"
 
 
 def relative_change(old: float, new: float) -> str:
