@@ -33,10 +33,10 @@ def test_own_tiers_are_the_real_histograms(corpus, name):
         rows = profile.where(thread=table.thread).top(n=0).rows
         assert all(row.total_tiers is None for row in rows)
         for printed in (row for row in table.rows if row.self):
-            (row,) = (
-                r
-                for r in rows
-                if (r.name, r.line, r.self) == (printed.name, printed.line, printed.self)
+            file = Path(printed.file).name
+            key = printed.name, printed.line, printed.self, printed.total
+            row = next(
+                r for r in rows if (r.name, r.line, r.self, r.total) == key and file in r.file
             )
             check_shares(row.self_tiers, printed.self_tiers)
 
