@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
-BUILD_INPUTS := pyproject.toml setup.py $(shell find src -name '*_kernel.py' -o -name '*.pxd')
+BUILD_INPUTS := pyproject.toml setup.py web/package-lock.json \
+	$(shell find src -name '*_kernel.py' -o -name '*.pxd') $(shell find web/src -type f)
 
-.PHONY: demo test lint bench clean
+.PHONY: chromium demo test lint bench clean
 
 demo: .venv/installed
 	$(BIN)/proflens top examples/shop.ctf --mine -n 8
@@ -16,22 +17,38 @@ demo: .venv/installed
 	$(BIN)/proflens top examples/cart.v8.json.zst --by package -n 6
 	@echo
 	$(BIN)/proflens frames examples/game.tharsis.zst --frame-budget 16.6ms
+	@echo
+	@if [ -t 1 ]; then $(BIN)/proflens view examples/shop.ctf --source-root examples; else \
+		mkdir -p build && $(BIN)/proflens export examples/shop.ctf --to html -o build/shop.html && \
+		echo "$(CURDIR)/build/shop.html"; fi
 
-test: lint
+test: lint chromium
 	$(BIN)/pytest
 
-lint: .venv/dev-installed
+lint: .venv/dev-installed web/node_modules/.bin/tsc
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	cd web && npm run --silent check
 
-bench: .venv/installed
+bench: .venv/dev-installed chromium
 	$(BIN)/python -m benchmarks $(ARGS)
 
 clean:
-	rm -rf .venv build dist src/*.egg-info
+	rm -rf .venv web/node_modules src/proflens/api/viewer/static build dist src/*.egg-info
 	find src -name '*.so' -delete
+
+# Installed only for root, as in CI; anyone else is told how.
+chromium:
+	@[ -n "$$PROFLENS_CHROMIUM" ] || command -v chromium >/dev/null || { [ "$$(id -u)" = 0 ] && \
+		apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qqy chromium >/dev/null; } || \
+		{ echo "Install Chromium (sudo apt-get install chromium), or set PROFLENS_CHROMIUM." >&2; exit 1; }
+
+# After the package, whose build installs only what it needs itself.
+web/node_modules/.bin/tsc: web/package-lock.json | .venv/dev-installed
+	cd web && npm ci --silent --ignore-scripts
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -7,6 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 import proflens
+from support.viewer import ask, fetch, served
 
 ROOT = Path(__file__).parent.parent
 KERNELS = [
@@ -30,7 +31,9 @@ def test_every_kernel_is_compiled():
 
 
 def test_a_wheel_built_from_the_sdist_runs_outside_the_checkout(tmp_path, shop):
-    leftovers = shutil.ignore_patterns(".*", "build", "dist", "*.so", "*.egg-info", "__pycache__")
+    leftovers = shutil.ignore_patterns(
+        ".*", "build", "dist", "*.so", "*.egg-info", "__pycache__", "node_modules", "static"
+    )
     shutil.copytree(ROOT, tmp_path / "source", ignore=leftovers)
     call(sys.executable, "-m", "build", "--outdir", ".", "source", folder=tmp_path)
     (wheel,) = tmp_path.glob("*.whl")
@@ -40,3 +43,9 @@ def test_a_wheel_built_from_the_sdist_runs_outside_the_checkout(tmp_path, shop):
     call("venv/bin/python", "-m", "pip", "install", "--quiet", wheel, folder=tmp_path)
     report = json.loads(call("venv/bin/proflens", "top", shop, "--json", folder=tmp_path))
     assert report["total"] == proflens.open(shop).top().total
+    # With nothing on the path there is no Node.
+    with served(shop, python=tmp_path / "venv/bin/python", env={"PATH": ""}) as server:
+        assert (
+            "<script>" in fetch(server.url)[0]
+            and ask(server.url, "top")["total"] == report["total"]
+        )

@@ -16,9 +16,9 @@ PATIENCE_MS = 20_000
 
 
 @contextmanager
-def served(*arguments, command="view", **popen):
+def served(*arguments, command="view", python=sys.executable, **popen):
     """The server's process, with the first line that it printed as `url`."""
-    words = [sys.executable, "-m", "proflens", command, *map(str, arguments)]
+    words = [python, "-m", "proflens", command, *map(str, arguments)]
     with subprocess.Popen(
         words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **popen
     ) as process:

@@ -50,6 +50,8 @@ export async function ask<T>(question: string, params: Pairs, signal?: AbortSign
   const plain = params.filter(([key]) => !REFINEMENTS.includes(key));
   const answer = answers.get(keyOf(question, params)) ?? answers.get(keyOf(question, plain));
   if (answer === undefined) throw new NotSaved();
+  const { error } = answer as { error?: unknown };
+  if (typeof error === "string") throw new Error(error);
   return answer as T;
 }
 

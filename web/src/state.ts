@@ -40,7 +40,17 @@ export class State {
 }
 
 const listeners = new Set<() => void>();
-const current = () => new URLSearchParams(location.hash.slice(1));
+// A notebook's frame has no URL to keep it in.
+const hasUrl = location.protocol !== "about:";
+let fragment = location.hash.slice(1);
+const current = () => new URLSearchParams(fragment);
+
+function arrive(at: string): void {
+  fragment = at;
+  for (const listener of listeners) listener();
+}
+
+addEventListener("hashchange", () => arrive(location.hash.slice(1)));
 
 /** Null removes a key. With `replace`, the back button passes over the change. */
 export function update(changes: Changes, replace = false): void {
@@ -53,29 +63,22 @@ export function update(changes: Changes, replace = false): void {
 }
 
 export function start(pairs: Pairs): void {
-  if (!location.hash) go(new URLSearchParams(pairs), true);
+  if (!fragment) go(new URLSearchParams(pairs), true);
 }
 
 function go(values: URLSearchParams, replace: boolean): void {
   if (`${values}` === `${current()}`) return;
-  // Inside a notebook's frame, a bare fragment would be resolved against the notebook's URL.
-  const url = `${location.href.split("#")[0]}#${values}`;
-  if (replace) history.replaceState(null, "", url);
-  else history.pushState(null, "", url);
-  for (const listener of listeners) listener();
+  if (hasUrl) history[replace ? "replaceState" : "pushState"](null, "", `#${values}`);
+  arrive(`${values}`);
 }
 
 export function useUrlState(): State {
-  const [, setHash] = useState(location.hash);
+  const [, setFragment] = useState(fragment);
   useEffect(() => {
-    const listener = () => setHash(location.hash);
+    const listener = () => setFragment(fragment);
     listeners.add(listener);
-    addEventListener("hashchange", listener);
     listener();
-    return () => {
-      listeners.delete(listener);
-      removeEventListener("hashchange", listener);
-    };
+    return () => void listeners.delete(listener);
   }, []);
   return new State(current());
 }

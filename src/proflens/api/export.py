@@ -5,27 +5,28 @@ from collections.abc import Mapping
 from proflens.analysis.selection import Selection
 from proflens.formats.registry import writable
 from proflens.model.errors import QueryError
+from proflens.model.filters import flag_of
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
 
 PICTURES = {"svg": None, "flamegraph": "flamegraph", "treemap": "treemap"}
 """The formats that are drawn, and the style of each. None suits the kind of profile."""
+_TAKERS = {"baseline": ("html", *PICTURES), "source_roots": ("html",)}
 
 
 def check_format(to: str, drawing: Mapping[str, object]) -> None:
-    """Refuses an unknown format, and the options of a picture for any other."""
-    if to in PICTURES:
-        return
-    try:
-        writable(to)
-    except QueryError as error:
-        raise QueryError(f"{error}; or for a picture, {', '.join(PICTURES)}") from None
+    """Refuses an unknown format, and the options that it does not take."""
+    if to not in (*PICTURES, "html"):
+        try:
+            writable(to)
+        except QueryError as error:
+            raise QueryError(f"{error}; html; or for a picture, {', '.join(PICTURES)}") from None
     for name, value in drawing.items():
-        if value is not None and value is not False:
-            raise QueryError(
-                f"--{name.replace('_', '-')} makes no sense for {to}; it is for a picture: "
-                + ", ".join(PICTURES)
-            )
+        takers = _TAKERS.get(name, tuple(PICTURES))
+        if value is not None and value is not False and value != () and to not in takers:
+            flag = "--source-root" if name == "source_roots" else flag_of(name)
+            what = "for a picture:" if takers == tuple(PICTURES) else "for"
+            raise QueryError(f"{flag} makes no sense for {to}; it is {what} {', '.join(takers)}")
 
 
 def exported(data: ProfileData, query: Query, to: str) -> bytes:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from proflens.api.stack_traces import StackTrace
     from proflens.api.threads import ZoneThread
     from proflens.api.units import Unit
+    from proflens.api.viewer.inline import InlineViewer
     from proflens.formats.tharsis.events import Event
     from proflens.report.pictures.picture import Picture
     from proflens.report.views.dependencies import Deps, DynamicCalls
@@ -291,29 +292,54 @@ class Profile:
         collapse_recursion: bool = False,
         depth: int | None = None,
         width: int | None = None,
+        source_roots: Sequence[str | os.PathLike[str]] = (),
     ) -> None:
         """Writes the selection in the format `to`. A path is written whole or not at all.
 
         The options after `at` are those of `picture`, for `svg`, `flamegraph` and `treemap`.
+        `html` is the viewer; it takes a `baseline`, and holds source only from `source_roots`.
         """
         from proflens.api.export import PICTURES, check_format, exported
         from proflens.formats.output import write_atomically
 
         drawing: dict[str, Any] = {"by": by, "baseline": baseline, "depth": depth, "width": width}
         drawing |= {"invert": invert, "collapse_recursion": collapse_recursion}
-        check_format(to, drawing)
+        check_format(to, drawing | {"source_roots": tuple(source_roots)})
+        if to == "html" and at is not None:
+            raise QueryError("--at makes no sense for html; there is --live-at")
         inputs = self.data.inputs
         if baseline is not None:
             drawing["baseline"] = old = self._as_baseline(baseline)
             inputs += old.data.inputs
         if to in PICTURES:
             data = self.picture(metric, style=PICTURES[to], at=at, **drawing).to_svg().encode()
+        elif to == "html":
+            from proflens.api.viewer.opening import fixed_workbench
+            from proflens.api.viewer.saved import saved_page
+
+            workbench = fixed_workbench(self, drawing["baseline"], metric, source_roots)
+            data = saved_page(workbench).encode()
         else:
             data = exported(self.data, self.query.measuring(metric, None, at), to)
         if isinstance(output, str | os.PathLike):
             write_atomically(Path(output), data, inputs)
         else:
             output.write(data)
+
+    def view(
+        self,
+        metric: str | None = None,
+        *,
+        baseline: "Profile | Input | Sequence[Input] | None" = None,
+        source_roots: Sequence[str | os.PathLike[str]] = (),
+        height: int = 640,
+    ) -> "InlineViewer":
+        """The viewer for a notebook: a small saved page, which needs no server."""
+        from proflens.api.viewer import inline, opening, saved
+
+        old = None if baseline is None else self._as_baseline(baseline)
+        workbench = opening.fixed_workbench(self, old, metric, source_roots)
+        return inline.InlineViewer(saved.saved_page(workbench, inline.MOST_BYTES), height)
 
     def _as_baseline(self, baseline: "Profile | Input | Sequence[Input]") -> "Profile":
         if isinstance(baseline, Profile):
@@ -332,7 +358,7 @@ class Profile:
         )
 
     def _repr_html_(self) -> str:
-        return self.top(n=10).to_html()
+        return self.view()._repr_html_()
 
 
 def open(

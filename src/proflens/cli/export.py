@@ -19,24 +19,25 @@ from proflens.cli.session import Session, writing_output
     "--baseline",
     type=click.Path(readable=False, allow_dash=True),
     metavar="OLD",
-    help="Draw what changed since this run.",
+    help="Show what changed since this run.",
 )
 @click.option("--invert", is_flag=True, help="Draw the sites first, and then their callers.")
 @click.option("--collapse-recursion", is_flag=True, help="Draw a function once in each stack.")
 @click.option("--depth", type=int, metavar="N", help="Draw N levels. Default: up to 100.")
 @click.option("--width", type=int, metavar="PIXELS", help="Of the picture. Default: 1200.")
-@options.input_options
+@options.combined(options.source_roots, options.input_options)
 def export(
     files: tuple[str, ...], to: str, output: str, baseline: str | None, **given: Any
 ) -> None:
     """Write the selection in another format, or draw it.
 
-    svg is a flame graph, or a treemap for a size profile; flamegraph and treemap choose. Only
-    these take --by, --baseline, --invert, --collapse-recursion, --depth and --width.
+    html is the viewer as one offline file. svg is a flame graph, or a treemap for a size profile;
+    flamegraph and treemap choose. All of these take --baseline; only the pictures take --by,
+    --invert, --collapse-recursion, --depth and --width.
 
     \b
     Formats:
-      any kind   svg, flamegraph, treemap, pprof, speedscope, folded
+      any kind   html, svg, flamegraph, treemap, pprof, speedscope, folded
       heap       chrome, memtrace
       size       dart-tree
       samples    chrome, truffle
@@ -44,6 +45,7 @@ def export(
 
     \b
     Examples:
+      proflens export app.ctf --to html -o app.html
       proflens export app.ctf --to svg -o app.svg
       proflens export new.ctf --baseline old.ctf --to svg -o change.svg
       proflens export app.ctf -m peak --mine --to pprof -o peak.pb.gz

@@ -8,6 +8,9 @@ export interface Size {
   height: number;
 }
 
+const LAST_IN_PATH = /\/([^/:]{3,})$/;
+const LAST_QUALIFIED = /[\w>)](?:\.|::)(?!dart$)([\w$'<>]{3,}(?:\.?\(\w*\))?)$/;
+
 export const FONT = "12px system-ui, sans-serif";
 
 export function useSize<T extends HTMLElement>(): [RefObject<T | null>, Size] {
@@ -47,7 +50,7 @@ export function penOf(canvas: HTMLCanvasElement | null, size: Size) {
   return pen;
 }
 
-/** Cuts the middle, which suits a qualified name. Gives the width used. */
+/** A qualified name loses its qualifiers first, and then its end. Gives the width used. */
 export function drawLabel(
   pen: CanvasRenderingContext2D,
   text: string,
@@ -55,13 +58,15 @@ export function drawLabel(
   y: number,
   room: number,
 ): number {
-  if (room < 18) return 0;
+  if (room < 20) return 0;
   let shown = text.slice(0, 400);
   let width = pen.measureText(shown).width;
-  for (let kept = Math.floor((shown.length * room) / width); width > room; kept--) {
+  const last = width > room && (shown.match(LAST_IN_PATH) ?? shown.match(LAST_QUALIFIED))?.[1];
+  const whole = last ? `…${last}` : shown;
+  if (last) [shown, width] = [whole, pen.measureText(whole).width];
+  for (let kept = Math.floor((whole.length * room) / width); width > room; kept--) {
     if (kept < 3) return 0;
-    const head = Math.floor(kept * 0.4);
-    shown = `${text.slice(0, head)}…${text.slice(text.length - (kept - head) + 1)}`;
+    shown = `${(last || whole).slice(0, kept)}…`;
     width = pen.measureText(shown).width;
   }
   pen.fillText(shown, x, y);

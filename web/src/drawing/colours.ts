@@ -7,8 +7,9 @@ export const SERIES = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#
 export const CATCH_ALL = "#8c8f96";
 export const seriesColour = (index: number) => SERIES[index % SERIES.length];
 
-const OWN_HUES = [28, 38, 48, 158, 172, 190, 204, 322];
-const TIER_HUES: Record<string, number> = { 0: 24, interpreted: 24, 1: 48, 2: 202, compiled: 202 };
+// Hues of OKLCH, in which equal lightness looks equal.
+const OWN_HUES = [40, 62, 84, 150, 185, 220, 250, 300, 345];
+const TIER_HUES: Record<string, number> = { 0: 48, interpreted: 48, 1: 98, 2: 242, compiled: 242 };
 
 export const themeColour = (name: string) =>
   getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
@@ -22,36 +23,51 @@ function hash(text: string): number {
 
 /** A fill that the theme's text can be read on. `strength` runs from 0, nearly grey, to 1. */
 export function fill(hue: number, strength: number, isDark: boolean, shade = 0): string {
-  const light = isDark ? 24 + 11 * strength + shade : 89 - 15 * strength + shade;
-  return `hsl(${hue} ${isDark ? 8 + 50 * strength : 10 + 68 * strength}% ${light}%)`;
+  const light = isDark ? 33 + 11 * strength + shade : 92 - 11 * strength + shade;
+  return `oklch(${light}% ${0.008 + 0.085 * strength} ${hue})`;
 }
 
-export const quiet = (isDark: boolean) => fill(220, 0, isDark);
+export const quiet = (isDark: boolean) => fill(260, 0, isDark);
 
 export const tierColour = (tier: string, isDark: boolean) =>
   tier in TIER_HUES ? fill(TIER_HUES[tier], 1, isDark) : quiet(isDark);
 
-/** The same name has the same colour everywhere, and neighbours in a file are alike. */
-export function nameColour(name: string, file: string | null, isDark: boolean): string {
-  const hue = OWN_HUES[hash(file ?? name) % OWN_HUES.length];
-  return fill(hue + (hash(name) % 11) - 5, 0.9, isDark, (hash(name) % 7) - 3);
+/** The same name has the same colour everywhere. */
+export function nameColour(name: string, isDark: boolean, strength = 0.9): string {
+  const mixed = hash(name);
+  return fill(OWN_HUES[mixed % OWN_HUES.length], strength, isDark, ((mixed >> 8) % 7) - 3);
 }
 
 export function changeColour(before: number, after: number, isDark: boolean): string {
   const strength = Math.sqrt(Math.abs(after - before) / Math.max(before, after, 1e-300));
-  return fill(after > before ? 8 : 208, 0.3 + 0.95 * strength, isDark);
+  return fill(after > before ? 28 : 250, 0.3 + 1.2 * strength, isDark);
 }
 
-export function nodeColour(tree: Flame, node: number, byTier: boolean, isDark: boolean): string {
-  if (tree.old?.significant[node])
-    return changeColour(tree.old.total[node], tree.total[node], isDark);
-  if (tree.old || !node || !tree.id[node]) return quiet(isDark);
-  if (byTier && tree.tiers) {
-    const [tier, shares] = Object.entries(tree.tiers).reduce((a, b) =>
-      b[1][node] > a[1][node] ? b : a,
-    );
-    return shares[node] ? tierColour(tier, isDark) : quiet(isDark);
+export type Colouring = "name" | "tier" | "owner";
+
+/** Stripes from left to right, each a share of the box and its colour. */
+export function stripes(
+  tree: Flame,
+  node: number,
+  by: Colouring,
+  isDark: boolean,
+): [number, string][] {
+  const { old, total, self, name } = tree;
+  if (old?.significant[node]) return [[1, changeColour(old.total[node], total[node], isDark)]];
+  if (old || !node || (!tree.id[node] && by !== "owner")) return [[1, quiet(isDark)]];
+  if (by === "tier") {
+    // A caller's few samples of its own say nothing of the time below it.
+    const tiers = Object.entries(tree.tiers ?? {}).filter(([, shares]) => shares[node]);
+    if (!tiers.length || (self[node] && self[node] < total[node] / 20)) return [[1, quiet(isDark)]];
+    return tiers.map(([tier, shares]) => [shares[node], tierColour(tier, isDark)]);
   }
-  if (tree.library[node]) return fill(215, 0.22, isDark, (hash(tree.name[node]) % 5) - 2);
-  return nameColour(tree.name[node], tree.file[node], isDark);
+  if (by === "owner") {
+    let [owner, depth] = [node, 0];
+    for (; tree.parent[owner]; depth++) owner = tree.parent[owner];
+    return [
+      [1, nameColour(name[owner], isDark, tree.id[node] ? Math.max(0.4, 1 - 0.22 * depth) : 0.2)],
+    ];
+  }
+  if (tree.library[node]) return [[1, fill(255, 0.22, isDark, (hash(name[node]) % 5) - 2)]];
+  return [[1, nameColour(name[node], isDark)]];
 }

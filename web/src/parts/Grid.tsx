@@ -31,18 +31,31 @@ interface Props<Row> {
   onOpen?: (row: Row, open: boolean) => void;
 }
 
+const KEPT_END = 20;
+
 export const keyColumns = <Row extends Key>(title: string, rows: Row[]): Column<Row>[] => [
   {
     title,
     kind: "name",
     sort: "name",
     value: (row) => row.name,
-    show: (row) => shownName(row.name),
+    show: (row) => <LongName name={row.name} />,
   },
   ...(rows.some(place)
     ? [{ title: "File", kind: "place" as const, sort: "file", value: place }]
     : []),
 ];
+
+/** Gives way in the middle, as the end of a qualified name says most. */
+function LongName({ name }: { name: string }) {
+  if (name.length <= 2 * KEPT_END) return shownName(name);
+  return (
+    <span class="long-name">
+      <span>{name.slice(0, -KEPT_END)}</span>
+      {name.slice(-KEPT_END)}
+    </span>
+  );
+}
 
 function sorted<Row>(rows: Row[], column: Column<Row> | undefined): Row[] {
   if (!column) return rows;

@@ -100,6 +100,8 @@ export function Plot(props: PlotProps) {
   useLayoutEffect(() => {
     if (!holder.current || !width) return;
     const drawn = layers(props);
+    // The labels of marks go above the data.
+    const headroom = props.marks?.length && mode !== "percent" ? 1 + 20 / (height - 44) : 1.04;
     const axis = {
       font: FONT.replace("12", "11"),
       stroke: themeColour("dim"),
@@ -116,7 +118,7 @@ export function Plot(props: PlotProps) {
         cursor: { y: false, points: { show: false }, drag: { setScale: false, dist: 4 } },
         scales: {
           x: { time: false },
-          y: { range: (_, low, high) => [Math.min(0, low), high > 0 ? high * 1.04 : 1] },
+          y: { range: (_, low, high) => [Math.min(0, low), high > 0 ? high * headroom : 1] },
         },
         axes: [
           {

@@ -34,6 +34,7 @@ function Listing({ text, of }: { text: SourceText; of: Key }) {
           <tr>
             <th>Self</th>
             <th>Total</th>
+            <th colSpan={2} />
           </tr>
         </thead>
         <tbody>

@@ -40,7 +40,7 @@ export function Strip() {
         edges={[...data.times, data.until]}
         lines={[{ name: data.metric, colour: `${seriesColour(4)}b0`, values: data.totals }]}
         unit={data.unit}
-        height={78}
+        height={88}
         period={period}
         marks={[
           ...(hasLives ? [peak] : []),

@@ -4,9 +4,9 @@ import { weightOf } from "../drawing/boxes";
 import { Answered, Nothing } from "../parts/Answered";
 import { type Column, Grid } from "../parts/Grid";
 import type { Flame } from "../payloads";
-import { amount, percent, place, shownName } from "../units";
+import { amount, percent, place } from "../units";
 import { changeClass, changeColumns } from "./Table";
-import { Breadcrumbs, keyOf, TreeToolbar, useFlame, useShape, zoomTo } from "./trees";
+import { Breadcrumbs, keyOf, labelOf, TreeToolbar, useFlame, useShape, zoomTo } from "./trees";
 
 interface Row {
   node: number;
@@ -30,7 +30,8 @@ export function CallTree() {
 }
 
 function Outline({ tree }: { tree: Flame }) {
-  const { state } = usePage();
+  const page = usePage();
+  const { state } = page;
   const [root, children] = useShape(tree);
   const [chosen, setChosen] = useState<Record<string, boolean>>({});
   const matches = matcher(state);
@@ -89,7 +90,11 @@ function Outline({ tree }: { tree: Flame }) {
       >
         {row.isOpen && children[row.node].length ? "▾" : "▸"}
       </button>
-      {isMatch[row.node] ? <mark>{tree.name[row.node]}</mark> : shownName(tree.name[row.node])}
+      {isMatch[row.node] ? (
+        <mark>{labelOf(page, tree, row.node)}</mark>
+      ) : (
+        labelOf(page, tree, row.node)
+      )}
     </span>
   );
   return (

@@ -3,13 +3,23 @@ import { matcher, type Page, select, usePage } from "../context";
 import { pictureSaver, useDownload } from "../download";
 import { type Box, boxAt, flameBoxes, ROW, treemapBoxes, weightOf } from "../drawing/boxes";
 import { drawLabel, penOf, useSize } from "../drawing/canvas";
-import { nodeColour, themeColour } from "../drawing/colours";
+import { stripes, themeColour } from "../drawing/colours";
 import { useKeys } from "../keys";
 import { Answered, Nothing } from "../parts/Answered";
 import { type Spot, Tooltip } from "../parts/Tooltip";
 import type { Flame } from "../payloads";
-import { amount, change, percent, shownName } from "../units";
-import { Breadcrumbs, keyOf, NodeFacts, TreeToolbar, useFlame, useShape, zoomTo } from "./trees";
+import { amount, change, percent } from "../units";
+import {
+  Breadcrumbs,
+  colouringOf,
+  keyOf,
+  labelOf,
+  NodeFacts,
+  TreeToolbar,
+  useFlame,
+  useShape,
+  zoomTo,
+} from "./trees";
 
 type Layout = typeof flameBoxes;
 
@@ -56,7 +66,8 @@ function Picture({ tree, layout }: { tree: Flame; layout: Layout }) {
     [layout, tree, children, root, size],
   );
   const [found, note] = search(tree, root, page);
-  const [text, name, byTier] = [state.get("search"), state.get("name"), !state.is("by-name")];
+  const [text, name] = [state.get("search"), state.get("name")];
+  const colouring = colouringOf(page);
   const current = hover && boxes.includes(hover.box) ? hover : null;
 
   // Only a zoom goes back to the top.
@@ -72,13 +83,24 @@ function Picture({ tree, layout }: { tree: Flame; layout: Layout }) {
         pen.fillStyle = paper;
         pen.fillRect(x - 0.5, y - 0.5, width + 0.5, height + 0.5);
       }
-      pen.globalAlpha = found && !found[node] ? 0.25 : 1;
-      pen.fillStyle = nodeColour(tree, node, byTier, isDark);
-      pen.fillRect(x + 0.25, y + 0.25, width > 2 ? width - 1 : width, height - 1);
+      pen.globalAlpha = found && !found[node] ? 0.4 : 1;
+      let left = x + 0.25;
+      const inner = width > 2 ? width - 1 : width;
+      for (const [share, colour] of stripes(tree, node, colouring, isDark)) {
+        pen.fillStyle = colour;
+        pen.fillRect(left, y + 0.25, share * inner, height - 1);
+        left += share * inner;
+      }
       pen.fillStyle = ink;
       if (height >= 15) {
         const middle = y + Math.min(ROW, height) / 2;
-        const used = drawLabel(pen, shownName(tree.name[node]), x + 4, middle, width - 8);
+        const used = drawLabel(
+          pen,
+          node === root ? tree.name[node] : labelOf(page, tree, node),
+          x + 4,
+          middle,
+          width - 8,
+        );
         const value = tree.old
           ? change(tree.total[node] - tree.old.total[node], tree.unit)
           : amount(tree.total[node], tree.unit);
@@ -94,7 +116,7 @@ function Picture({ tree, layout }: { tree: Flame; layout: Layout }) {
         pen.strokeRect(x + 0.75, y + 0.75, Math.max(width - 2, 0), height - 2);
       }
     }
-  }, [boxes, top, text, name, byTier, isDark]);
+  }, [boxes, top, text, name, colouring, isDark]);
   useDownload(pictureSaver(() => canvas.current));
 
   const show = (box?: Box) => box && tree.id[box.node] && box.node && select(keyOf(tree, box.node));

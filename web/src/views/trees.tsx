@@ -1,9 +1,9 @@
 // What the flame graph, the treemap and the call tree share.
 
 import { useMemo } from "preact/hooks";
-import { metricOf, usePage } from "../context";
+import { metricOf, type Page, usePage } from "../context";
 import { childrenOf, weightOf } from "../drawing/boxes";
-import { changeColour, fill, quiet, tierColour } from "../drawing/colours";
+import { type Colouring, changeColour, fill, quiet, tierColour } from "../drawing/colours";
 import { useKeys } from "../keys";
 import { Choice, Legend, Search, Toggle, Toolbar } from "../parts/Controls";
 import { Facts } from "../parts/Tooltip";
@@ -36,6 +36,20 @@ export const keyOf = (tree: Flame, node: number): Key => ({
   file: tree.file[node],
   line: tree.line[node],
 });
+
+/** A unit inside another need not repeat its name. */
+export function labelOf({ about }: Page, tree: Flame, node: number): string {
+  const [name, outer] = [tree.name[node], tree.name[tree.parent[node]]];
+  if (about.kind !== "size" || !tree.parent[node] || !name.startsWith(outer))
+    return shownName(name);
+  const rest = name.slice(outer.length).match(/^(?:::|[./])(.*)/s)?.[1];
+  return rest === undefined ? name : rest === "::" || !rest ? "(top level)" : rest;
+}
+
+export function colouringOf({ about, state }: Page): Colouring {
+  if (about.kind === "size") return "owner";
+  return about.has.includes("tiers") && !state.is("by-name") ? "tier" : "name";
+}
 
 /** The node that is zoomed to, and each node's children. */
 export function useShape(tree: Flame): [number, number[][]] {
@@ -81,8 +95,8 @@ export function TreeToolbar({ isPicture }: { isPicture: boolean }) {
     ];
   else if (hasTiers && !state.is("by-name"))
     legend = about.tiers.map((tier) => [tierName(tier), tierColour(tier, isDark)]);
-  else if (isPicture && about.has.includes("libraries"))
-    legend = [["libraries", fill(215, 0.22, isDark)]];
+  else if (isPicture && about.kind !== "size" && about.has.includes("libraries"))
+    legend = [["libraries", fill(255, 0.22, isDark)]];
   return (
     <Toolbar>
       <Search />
@@ -101,6 +115,7 @@ export function TreeToolbar({ isPicture }: { isPicture: boolean }) {
 }
 
 export function Breadcrumbs({ tree, root, note }: { tree: Flame; root: number; note?: string }) {
+  const page = usePage();
   const trail = [root];
   while (trail[0]) trail.unshift(tree.parent[trail[0]]);
   const skipped = Math.max(0, trail.length - MOST_CRUMBS);
@@ -113,7 +128,7 @@ export function Breadcrumbs({ tree, root, note }: { tree: Flame; root: number; n
       {[0, ...trail.slice(1 + skipped)].map((node, index) => (
         <button key={node} type="button" class="link" onClick={() => zoomTo(tree, node)}>
           {index === 1 && skipped ? `… ${skipped} more › ` : ""}
-          {shownName(tree.name[node])}
+          {labelOf(page, tree, node)}
         </button>
       ))}
       <span class="dim">

@@ -56,7 +56,9 @@ def callees(question: Question) -> Any:
 
 def timeline(question: Question) -> Any:
     metric, by = question.get("metric"), question.get("by")
-    points = question.count("points", _POINTS, _MOST_POINTS)
+    # Sums over short periods only show the rhythm of the frames or of the sampler.
+    usual = _POINTS if question.profile.kind == "heap" else _POINTS // 4
+    points = question.count("points", usual, _MOST_POINTS)
     return question.profile.timeline(metric, by, points=points, n=question.count("n", 6, 64) or 1)
 
 

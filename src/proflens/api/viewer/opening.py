@@ -18,11 +18,23 @@ def open_workbench(
     options: Sequence[str] = (),
 ) -> Workbench:
     """The profile's filters become the page's first state, from which they can be removed."""
+    start = [*state_of(new.query), *_first_metric(new, old, metric)]
+    return Workbench(new.whole(), old and old.whole(), SourceRoots(source_roots), options, start)
+
+
+def fixed_workbench(
+    new: Profile,
+    old: Profile | None,
+    metric: str | None,
+    source_roots: Iterable[str | os.PathLike[str]],
+) -> Workbench:
+    """For a saved page, which holds nothing that the filters leave out."""
+    return Workbench(new, old, SourceRoots(source_roots), start=_first_metric(new, old, metric))
+
+
+def _first_metric(new: Profile, old: Profile | None, metric: str | None) -> list[tuple[str, str]]:
     for side in filter(None, (old, new)):
         Selection(side.data, side.query.measuring(metric))  # Refuses what makes no sense.
     if old:
         check_comparable(old.data, new.data)
-    start = state_of(new.query)
-    if metric not in (None, new.data.metrics[0].name):
-        start.append(("metric", str(metric)))
-    return Workbench(new.whole(), old and old.whole(), SourceRoots(source_roots), options, start)
+    return [("metric", metric)] if metric and metric != new.data.metrics[0].name else []

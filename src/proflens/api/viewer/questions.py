@@ -2,6 +2,7 @@
 
 import json
 from importlib import import_module
+from typing import Any
 
 from proflens.api.viewer.workbench import Pairs, Question, Workbench
 from proflens.model.errors import QueryError
@@ -25,7 +26,11 @@ _BY_KIND = ("heap", "size", "samples", "zones")
 
 
 def answer(workbench: Workbench, name: str, params: Pairs) -> str:
-    """As JSON. A question of one kind is `KIND.NAME`, and is in that module's `QUESTIONS`."""
+    return json.dumps(plain_answer(workbench, name, params), separators=(",", ":"))
+
+
+def plain_answer(workbench: Workbench, name: str, params: Pairs) -> Any:
+    """A question of one kind is `KIND.NAME`, and is in that module's `QUESTIONS`."""
     kind, _, own_name = name.partition(".")
     if name in QUESTIONS:
         module, _, function = QUESTIONS[name].partition(".")
@@ -36,4 +41,4 @@ def answer(workbench: Workbench, name: str, params: Pairs) -> str:
         work = None
     if work is None:
         raise QueryError(f"there is no question {name!r} for this profile")
-    return json.dumps(to_plain(work(Question(workbench, params))), separators=(",", ":"))
+    return to_plain(work(Question(workbench, params)))

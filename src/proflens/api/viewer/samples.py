@@ -1,9 +1,10 @@
 """The questions that a profile of samples answers."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
-from proflens.api.viewer.workbench import Answer, Question
+from proflens.api.viewer.workbench import Answer, Pairs, Question, Workbench
 
 _MOST_TRACKS = 24
 _POINTS = 200
@@ -45,3 +46,7 @@ def _interpreted(question: Question) -> Any:
 
 
 QUESTIONS = {"tracks": _tracks, "interpreted": _interpreted}
+
+
+def saved_questions(workbench: Workbench, metric: Pairs) -> Iterator[tuple[str, Pairs]]:
+    return ((f"samples.{name}", metric) for name in QUESTIONS)

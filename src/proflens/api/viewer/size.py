@@ -1,11 +1,13 @@
 """The questions that a size profile answers."""
 
+from collections.abc import Iterator
 from typing import Any
 
-from proflens.api.viewer.workbench import Question
+from proflens.api.viewer.workbench import Pairs, Question, Workbench
 
 _DEPENDENCIES = 400
 _OBJECTS = 300
+_EXPLAINED = 20
 
 
 def _deps(question: Question) -> Any:
@@ -23,3 +25,13 @@ def _objects(question: Question) -> Any:
 
 
 QUESTIONS = {"deps": _deps, "why": _why, "objects": _objects}
+
+
+def saved_questions(workbench: Workbench, metric: Pairs) -> Iterator[tuple[str, Pairs]]:
+    data = workbench.new.data
+    if data.calls:
+        yield from (("size.deps", level) for level in ([], [("level", "library")]))
+        for row in workbench.new.deps(n=_EXPLAINED).rows:
+            yield "size.why", [("name", row.name)]
+    if data.objects:
+        yield from (("size.objects", order) for order in ([], [("sort", "total")]))

@@ -1,8 +1,9 @@
 import { options } from "../../command";
-import type { Page } from "../../context";
+import { metricOf, type Page } from "../../context";
 import type { Additions } from "..";
 import { Dependencies, HeaviestDependencies } from "./Dependencies";
 import { Objects } from "./Objects";
+import { Packages } from "./Packages";
 import { Why } from "./Why";
 
 const dependencies = {
@@ -21,11 +22,18 @@ const objects = {
   ],
 };
 
-export const size = ({ about: { has } }: Page): Additions => ({
-  views: [
-    ...(has.includes("deps") ? [dependencies] : []),
-    ...(has.includes("objects") ? [objects] : []),
-  ],
-  findings: has.includes("deps") ? [HeaviestDependencies] : [],
-  details: has.includes("why") ? [Why] : [],
-});
+export function size(page: Page): Additions {
+  const { has } = page.about;
+  return {
+    views: [
+      ...(has.includes("deps") ? [dependencies] : []),
+      ...(has.includes("objects") ? [objects] : []),
+    ],
+    findings: has.includes("deps")
+      ? [HeaviestDependencies]
+      : metricOf(page).groupings.includes("package")
+        ? [Packages]
+        : [],
+    details: has.includes("why") ? [Why] : [],
+  };
+}
