@@ -4,6 +4,8 @@ import csv
 import io
 import json
 import shlex
+from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
@@ -27,9 +29,6 @@ PICTURE = ".picture canvas"
 @pytest.fixture(scope="module")
 def url():
     """Starts each server when it is first needed."""
-    from contextlib import ExitStack
-    from functools import cache
-
     with ExitStack() as servers:
 
         @cache
@@ -206,7 +205,7 @@ def test_empty_and_error_states(window, url):
 def test_a_server_that_has_stopped(window):
     with served(EXAMPLES / "shop.ctf") as server:
         window.open(server.url)
-    window.press("4")
+    window.press("2")
     expect(window.page.get_by_role("alert")).to_contain_text("no longer running")
 
 
