@@ -31,6 +31,8 @@ export interface PlotProps {
   period?: [number, number] | null;
   /** Upright rules at `x`, and level ones at `y`. */
   marks?: { x?: number; y?: number; label: string }[];
+  /** Dots on single values. One with a label is ringed. */
+  pins?: { x: number; y: number; colour: string; label?: string }[];
   onDrag?: (from: number, until: number) => void;
   onPick?: (x: number, index: number) => void;
   tooltip?: (index: number) => ComponentChildren;
@@ -56,7 +58,7 @@ function layers({ lines, edges, mode = "stacked" }: PlotProps): Line[] {
     .reverse();
 }
 
-function drawOver(plot: UPlot, { period, marks = [] }: PlotProps): void {
+function drawOver(plot: UPlot, { period, marks = [], pins = [] }: PlotProps): void {
   const { ctx: pen, bbox } = plot;
   const [right, bottom, dots] = [bbox.left + bbox.width, bbox.top + bbox.height, devicePixelRatio];
   const at = (x: number) => Math.max(bbox.left, Math.min(right, plot.valToPos(x, "x", true)));
@@ -85,6 +87,20 @@ function drawOver(plot: UPlot, { period, marks = [] }: PlotProps): void {
       top + 2 * dots,
     );
   }
+  for (const { x, y, colour, label } of pins) {
+    const [left, top] = [at(x), plot.valToPos(y, "y", true)];
+    pen.beginPath();
+    pen.arc(left, top, (label ? 4.5 : 2.5) * dots, 0, 2 * Math.PI);
+    pen.fillStyle = colour;
+    pen.fill();
+    if (!label) continue;
+    pen.fillStyle = pen.strokeStyle = themeColour("text");
+    pen.lineWidth = 1.5 * dots;
+    pen.stroke();
+    const side = left > right - 130 * dots ? -1 : 1;
+    pen.textAlign = side < 0 ? "right" : "left";
+    pen.fillText(label, left + 8 * side * dots, Math.max(0, top - 12 * dots));
+  }
   pen.restore();
 }
 
@@ -96,7 +112,7 @@ export function Plot(props: PlotProps) {
   const latest = useRef(props);
   latest.current = props;
   useDownload(props.isMain ? pictureSaver(() => holder.current?.querySelector("canvas")) : null);
-  const content = JSON.stringify([edges, lines, props.period, props.marks]);
+  const content = JSON.stringify([edges, lines, props.period, props.marks, props.pins]);
   useLayoutEffect(() => {
     if (!holder.current || !width) return;
     const drawn = layers(props);
