@@ -116,7 +116,9 @@ def _boxes(selection: Selection, bands: list[Band], screen: Screen) -> Integers 
     names, text = node_names(selection), screen.search.lower()
     emphasis = np.ones(len(names), np.int64)
     if text:
-        emphasis += np.array([text in name.lower() for name in selection.locations.name.names])[names]
+        emphasis += np.array([text in name.lower() for name in selection.locations.name.names])[
+            names
+        ]
     of_node = np.column_stack((lanes_of(selection).of_node, names, emphasis))
     parts, room = [np.empty((0, len(Boxes._fields)), np.int64)], MOST_BOXES
     for band in bands:

@@ -19,6 +19,8 @@ class Series(NamedTuple):
     values: Floats
     least: float
     most: float
+    until: int
+    """The end of the thread."""
 
 
 class Trace(NamedTuple):
@@ -29,8 +31,9 @@ class Trace(NamedTuple):
     least: float
     most: float
     """Of the whole run."""
+    until: int
     time: Integers
-    """From the start of the period."""
+    """Both from the start of the period."""
     low: Floats
     high: Floats
     last: Floats
@@ -39,7 +42,7 @@ class Trace(NamedTuple):
 def series_of(profile: ProfileData, thread: int) -> list[Series]:
     if ("series", thread) not in profile.cache:
         zones = profile.zone_tables()
-        log = zones.threads[thread].marks.log
+        log, last_time = zones.threads[thread].marks.log, zones.threads[thread].last_time
         values = log.values()
         rows = np.flatnonzero(log.is_variable() & np.isfinite(values))
         rows = rows[np.argsort(log.name[rows], kind="stable")]
@@ -47,8 +50,8 @@ def series_of(profile: ProfileData, thread: int) -> list[Series]:
         found = []
         for first, stop in pairwise(bounds):
             name, own = zones.variable_names[log.name[rows[first]]], values[rows[first:stop]]
-            times = log.time[rows[first:stop]]
-            found.append(Series(text_of(name), times, own, own.min().item(), own.max().item()))
+            times, extremes = log.time[rows[first:stop]], (own.min().item(), own.max().item())
+            found.append(Series(text_of(name), times, own, *extremes, last_time))
         profile.cache["series", thread] = found
     series: list[Series] = profile.cache["series", thread]
     return series
@@ -64,6 +67,7 @@ def trace_of(series: Series, row: int, period: Period, step: int) -> Trace:
         row,
         series.least,
         series.most,
+        min(series.until, period.stop) - period.start,
         series.times[first] - period.start,
         np.minimum.reduceat(values, first),
         np.maximum.reduceat(values, first),

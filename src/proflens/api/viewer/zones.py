@@ -105,19 +105,18 @@ QUESTIONS = {"frames": _frames, "frame": _frame, "timeline": _timeline, "duratio
 
 def saved_questions(workbench: Workbench, metric_params: Pairs) -> Iterator[tuple[str, Pairs]]:
     """What a saved page needs. Frames are always timed, so it is the same for every metric."""
-    params = [pair for pair in metric_params if pair[0] != "metric"]
     for name in ("frames", "frame", "timeline"):
-        yield f"zones.{name}", params
-    profile = Question(workbench, params).profile
+        yield f"zones.{name}", []
+    profile = workbench.new
     frames = profile.frames(n=_WORST, points=1)
     paused = [pause.after for pause in frames.pauses if pause.unusual]
     for number in dict.fromkeys([*(frame.index for frame in frames.worst), *paused]):
         for name in ("frame", "timeline"):
-            yield f"zones.{name}", [*params, ("frame", str(number))]
+            yield f"zones.{name}", [("frame", str(number))]
     causes = [frame.cause for frame in frames.worst if frame.cause is not None]
     costly = [row.name for row in profile.top(sort="total", n=_SAVED_HISTOGRAMS).rows]
     for name in dict.fromkeys([*causes, *costly]):
-        yield "zones.durations", [*params, ("name", name)]
+        yield "zones.durations", [("name", name)]
 
 
 def _times(question: Question) -> FrameTimes:

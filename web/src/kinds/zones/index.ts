@@ -1,3 +1,23 @@
+import { options } from "../../command";
+import type { Page } from "../../context";
 import type { Additions } from "..";
+import { FramesView } from "./FramesView";
+import { Histogram } from "./Histogram";
+import { Spikes } from "./Spikes";
 
-export const zones = (): Additions => ({});
+const frames = {
+  id: "frames",
+  title: "Frames",
+  Body: FramesView,
+  hasTimeline: true,
+  command: (page: Page) => [
+    "frames",
+    ...options(page, page.state.get("frame") ? { frame: "--show" } : { budget: "--frame-budget" }),
+  ],
+};
+
+export const zones = ({ state }: Page): Additions => ({
+  views: [frames],
+  findings: [Spikes],
+  details: state.get("by") === "thread" && state.get("view") !== frames.id ? [] : [Histogram],
+});
