@@ -119,16 +119,17 @@ def _boxes(selection: Selection, bands: list[Band], screen: Screen) -> Integers 
         emphasis += np.array([text in name.lower() for name in selection.locations.name.names])[
             names
         ]
-    of_node = np.column_stack((lanes_of(selection).of_node, names, emphasis))
+    of_node: Integers = np.column_stack((lanes_of(selection).of_node, names, emphasis))
     parts, room = [np.empty((0, len(Boxes._fields)), np.int64)], MOST_BOXES
     for band in bands:
         rows, top = zones.threads[band.thread].rows, band.row + 1
         lanes = max(screen.rows.start - top, 0), min(screen.rows.stop - top, band.lanes)
         if lanes[0] >= lanes[1]:
             continue
-        columns = profile.starts()[rows], zones.duration[rows], profile.events.stack[rows]
+        start, nodes = profile.starts()[rows], profile.events.stack[rows]
+        columns = start, zones.duration[rows], nodes
         still_open = open_at(*columns, node_depths(profile), screen.period.start - 1)
-        first, stop = np.searchsorted(columns[0], screen.period).tolist()
+        first, stop = np.searchsorted(start, screen.period).tolist()
         earlier = np.array(sorted(still_open), np.int64)
         part = merge_boxes(
             *columns, passes[rows], of_node, earlier, first, stop, *lanes, screen.pixel, room

@@ -77,6 +77,7 @@ def merge_boxes(
     length: cython.longlong
     made: cython.Py_ssize_t = 0
     earlier: cython.Py_ssize_t = open_rows.shape[0]
+    all_pass: cython.bint = len(passes) == 0
     growing = np.zeros(((stop_lane - first_lane) * _EMPHASES, _LEAD + 1), np.int64)
     finished = np.empty((room, _LEAD), np.int64)
     run: I64Grid = growing
@@ -88,7 +89,7 @@ def merge_boxes(
             if lane < first_lane or lane >= stop_lane:
                 continue
             name, begin, length = of_node[node[row], 1], start[row], duration[row]
-            emphasis = of_node[node[row], 2] if passes.shape[0] == 0 or passes[row] else 0
+            emphasis = of_node[node[row], 2] if all_pass or passes[row] else 0
             slot = (lane - first_lane) * _EMPHASES + emphasis
             if run[slot, _COUNT]:
                 if (

@@ -33,4 +33,4 @@ def lanes_of(selection: Selection) -> Lanes:
 
 def node_names(selection: Selection) -> Indices:
     """Codes of `selection.locations.name`."""
-    return selection.locations.name.codes[selection.profile.stacks.location]
+    return selection.locations.name.codes[selection.profile.stacks.location].astype(np.int32)

@@ -48,13 +48,14 @@ def _frame(question: Question) -> Answer:
     times, asked = _times(question), question.get("frame")
     if not len(times.numbers):
         return {"frame": None}
-    rows = max(2, min(_TREE_ROWS // len(times.threads), _TREE_ROWS_OF_THREAD))
     missing = None
     try:
-        tree = question.profile.frame(asked or "worst", n=rows)
+        tree = question.profile.frame(asked or "worst", n=_TREE_ROWS_OF_THREAD)
     except QueryError as error:
-        tree, missing = question.profile.frame(n=rows), str(error)
+        tree, missing = question.profile.frame(n=_TREE_ROWS_OF_THREAD), str(error)
     start, stop = landmarks.period_of_frame(times, tree.frame.index)
+    # Among hundreds of threads, the one at fault must not be far down.
+    rows = sorted(tree.rows, key=lambda row: row.thread != tree.frame.thread)[:_TREE_ROWS]
     blamed = landmarks.blamed_zones(times, tree.frame)
     return {
         "frame": {
@@ -65,8 +66,8 @@ def _frame(question: Question) -> Answer:
             "steps": landmarks.steps_from(times, tree.frame.index),
             "blamed": [spot._replace(start=spot.start - start) for spot in blamed],
             "threads": tree.threads,
-            "rows": tree.rows,
-            "complete": tree.complete,
+            "rows": [row._replace(parent=None) for row in rows],
+            "complete": tree.complete and len(rows) == len(tree.rows),
         }
     }
 

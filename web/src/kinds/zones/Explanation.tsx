@@ -68,7 +68,7 @@ export function Explanation({ frame }: { frame: Frame }) {
             { title: "Calls", value: calls },
           ]}
         />
-        {!frame.complete && <p class="dim">Only the longest zones are shown.</p>}
+        {!frame.complete && <p class="dim">There are more zones than are listed.</p>}
       </Card>
     </>
   );

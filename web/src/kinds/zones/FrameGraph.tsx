@@ -91,7 +91,7 @@ function Statistics({ frames }: { frames: Frames }) {
       </span>
       {frames.budget && (
         <span title={percent(over, frames.count)}>
-          <Swatch colour={OVER} /> {number(over)} over budget
+          <Swatch colour={OVER} /> {number(over)} over {duration(frames.budget)}
         </span>
       )}
     </span>

@@ -85,6 +85,7 @@ export function draw(pen: Pen, shot: Shot): void {
   for (const trace of shot.scene.traces) drawTrace(pen, shot, trace);
   for (const band of shot.scene.bands) drawHeading(pen, shot, band);
   if (shot.frame) drawBlame(pen, shot, shot.frame);
+  drawCutHeading(pen, shot);
   drawRuler(pen, shot);
 }
 
@@ -194,6 +195,19 @@ function drawHeading(pen: Pen, shot: Shot, band: Band): void {
   ].filter(Boolean);
   pen.fillStyle = themeColour("accent");
   if (more.length) pen.fillText(`Show ${more.join(" and ")}`, used + 16, y + 11);
+}
+
+/** Names the thread whose heading has been scrolled away. */
+function drawCutHeading(pen: Pen, shot: Shot): void {
+  const band = shot.scene.bands.findLast(({ row }) => topOf(shot, row) < RULER + ROW);
+  if (!band || topOf(shot, band.row) > RULER - ROW / 2) return;
+  pen.font = `600 ${FONT}`;
+  const width = Math.min(pen.measureText(band.name).width + 1, shot.size.width / 3);
+  const left = shot.size.width - width - 16;
+  pen.fillStyle = themeColour("page");
+  pen.fillRect(left, RULER, width + 16, ROW);
+  pen.fillStyle = themeColour("text");
+  drawLabel(pen, band.name, left + 8, RULER + ROW / 2, width);
 }
 
 function drawBlame(pen: Pen, shot: Shot, frame: Frame): void {
