@@ -123,7 +123,7 @@ def test_only_the_zones_on_the_path_of_the_cause_are_blamed():
     recorder = Recorder()
     for index in range(40):
         recorder.enter("frame").enter("draw").zone("work", MS).leave().enter("update")
-        recorder.enter("shim").zone("work", 30 * MS if index == 9 else MS).leave().leave().leave()
+        recorder.enter("shim").zone("work", 0).zone("work", 30 * MS if index == 9 else MS).leave().leave().leave()
     for filters, lane in ([], 3), ([("f.hide", "shim")], 2):
         frame = ask(recorder.open(), "frame", *filters)["frame"]
         assert frame["blamed"] == [{"thread": 0, "lane": lane, "start": 1e6, "duration": 30e6}]
@@ -162,6 +162,9 @@ def url():
 
 
 def state_of(window):
+    """Once a gesture has come to rest."""
+    window.page.evaluate("new Promise(done => setTimeout(done, 200))")
+    window.settle()
     return dict(parse_qsl(urlsplit(window.page.url).fragment))
 
 
@@ -230,7 +233,7 @@ def test_zooming_keeps_what_is_under_the_pointer_and_back_undoes_it(window, url)
     before = window.tooltip(CANVAS, 300, row_at(4))
     for _ in range(18):
         window.page.mouse.wheel(0, -400)
-    assert state_of(window.settle())["period"].endswith("_100")
+    assert state_of(window)["period"].endswith("_100")
     assert window.tooltip(CANVAS, 301, row_at(4)) == before
     start = int(state_of(window)["period"].split("_")[0])
     window.drag(CANVAS, 0.7, 0.2)
@@ -297,6 +300,7 @@ def test_a_saved_page_zooms_in_on_the_worst_frames(window, tmp_path):
     window.open(path.as_uri()).page.get_by_role("button", name="Frame 203").click()
     shows_frame(window.settle(), 203)
     window.press("+", "+", "+")
+    assert "period" in state_of(window)
     assert window.tooltip(CANVAS, 400, row_at(3)).startswith("gc\nTime\n59.7 ms")
     window.press("a", "Enter")
     assert "of frame 50" in window.tooltip(CANVAS, 700, row_at(1))

@@ -132,6 +132,8 @@ def _on_path(times: FrameTimes, thread: int, number: int, blame: Blame) -> Itera
     ends = [node for node, step in reached.items() if step == len(blame.path) and lane[node] >= 0]
     rows = np.flatnonzero(np.isin(nodes, ends)) + first
     duration = profile.zone_tables().duration
-    for row in rows[np.argsort(-duration[rows], kind="stable")[:_MOST_BLAMED]].tolist():
+    # Beside one call that took most of the time, the others are innocent.
+    most = 1 if blame.longest_call > blame.time / 2 else _MOST_BLAMED
+    for row in rows[np.argsort(-duration[rows], kind="stable")[:most]].tolist():
         node = profile.events.stack.item(row)
         yield Spot(thread, lane.item(node), profile.starts().item(row), duration.item(row))

@@ -50,7 +50,7 @@ function usePeriod(frame: Frame | null | undefined) {
     latest.current = moved(latest.current, run, scale, pivot, shift);
     setDraft({ place, period: latest.current });
   };
-  return { period, move, jump: (to: Period) => update(changes(to)), isMoving };
+  return { period, move, jump: (to: Period) => update(changes(to)) };
 }
 
 /** Brings the lane that the state names, or else the blamed one, on to the screen. */
@@ -78,7 +78,7 @@ export function Timeline({ frame }: { frame: Frame | null | undefined }) {
   const canvas = useRef<HTMLCanvasElement>(null);
   const [top, setTop] = useState(0);
   const [pointer, setPointer] = useState<MouseEvent | null>(null);
-  const { period, move, jump, isMoving } = usePeriod(frame);
+  const { period, move, jump } = usePeriod(frame);
   const answer = useScene(period, frame ?? null, size, top);
   const scene = answer.data;
   useReveal(holder.current, scene, frame);
@@ -162,7 +162,7 @@ export function Timeline({ frame }: { frame: Frame | null | undefined }) {
     <div
       class="timeline"
       ref={holder}
-      aria-busy={answer.loading || isMoving}
+      aria-busy={answer.loading}
       onScroll={(event) => setTop(event.currentTarget.scrollTop)}
     >
       <div style={{ height: `${RULER + (scene?.rows ?? 0) * ROW}px` }}>
