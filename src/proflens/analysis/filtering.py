@@ -137,7 +137,7 @@ def _live_during(profile: ProfileData, bounds: Range[Moment]) -> Mask:
     return (lives.start < period.stop) & (lives.end > period.start)
 
 
-def _lifetimes(profile: ProfileData) -> Integers:
+def lifetimes_of(profile: ProfileData) -> Integers:
     """A block that was never collected counts as living to the end."""
     lives = lives_of(profile)
     lifetimes: Integers = np.minimum(lives.end, profile.duration or 0)
@@ -193,7 +193,7 @@ _TESTS: dict[str, Callable[[ProfileData, Any], Mask]] = {
     "live_throughout": _live_throughout,
     "live_during": _live_during,
     "size": lambda p, bounds: period_of(p, bounds).holds(p.events.quantities["size"]),
-    "lifetime": lambda p, bounds: period_of(p, bounds).holds(_lifetimes(p)),
+    "lifetime": lambda p, bounds: period_of(p, bounds).holds(lifetimes_of(p)),
     "heap": in_heaps,
     "tier": _in_tiers,
     "idle": lambda p, wanted: idle_events(p) == wanted,

@@ -2,14 +2,14 @@ from collections.abc import Sequence
 
 from proflens.analysis.leaks import Leak, LeaksValues
 from proflens.report import units
-from proflens.report.document import Bar, Block, Column, Document, Line, Style, Table, Text, line
+from proflens.report.document import Bar, Column, Document, Line, Style, Table, Text, line
 from proflens.report.machine import Data
 from proflens.report.result import Result
 from proflens.report.views.common import heading, more_rows, note, place, place_column
 
 _STYLES: dict[str, Style] = {"growing": "worse", "none": "better", "inconclusive": "warning"}
 _PATHS_SHOWN = 3
-_OUTER_CALLS, _INNER_CALLS = 3, 9
+OUTER_CALLS, INNER_CALLS = 3, 9
 
 
 class Leaks(LeaksValues, Result):
@@ -36,7 +36,9 @@ def _lay_out(leaks: Leaks) -> Document:
         Text(f". {leaks.reason[0].upper()}{leaks.reason[1:]}."),
         Text(f"  ({' '.join(leaks.filters)})" if leaks.filters else "", "dim"),
     ]
-    blocks = [*heading(leaks), Line(verdict), *_advice(leaks)]
+    blocks = [*heading(leaks), Line(verdict)]
+    if text := advice(leaks):
+        blocks.append(note(text) if leaks.verdict == "none" else line(text))
     if leaks.rows:
         blocks += [Line(), _table(leaks.rows, leaks.by)]
     blocks += more_rows(leaks.more_rows)
@@ -48,20 +50,19 @@ def _lay_out(leaks: Leaks) -> Document:
     return blocks
 
 
-def _advice(leaks: Leaks) -> list[Block]:
+def advice(leaks: LeaksValues) -> str | None:
+    """What an all-clear could have missed, or how to settle a doubt."""
     if leaks.verdict == "none" and leaks.resolution:
         limit = units.size(leaks.resolution)
-        return [note(f"At this sample rate, a steady leak of under {limit} could go unnoticed.")]
+        return f"At this sample rate, a steady leak of under {limit} could go unnoticed."
     if leaks.verdict != "inconclusive" or not leaks.sample_rate or not leaks.needed_rate:
-        return []
+        return None
     if leaks.needed_rate <= leaks.sample_rate:
-        return [line("Record a longer run.")]
-    return [
-        line(
-            f"Record again at a sample rate of {leaks.needed_rate:g} or more "
-            f"(this run has {leaks.sample_rate:g}), or for longer."
-        )
-    ]
+        return "Record a longer run."
+    return (
+        f"Record again at a sample rate of {leaks.needed_rate:g} or more "
+        f"(this run has {leaks.sample_rate:g}), or for longer."
+    )
 
 
 def _table(rows: Sequence[Leak], by: str) -> Table:
@@ -100,6 +101,6 @@ def _path(leak: Leak) -> Table:
         ]
         for index, call in enumerate(leak.path)
     ]
-    if (skipped := len(rows) - _OUTER_CALLS - _INNER_CALLS) > 1:
-        rows[_OUTER_CALLS:-_INNER_CALLS] = [[Text(f"{skipped:,} calls", "dim", "  ⋮ "), Text("")]]
+    if (skipped := len(rows) - OUTER_CALLS - INNER_CALLS) > 1:
+        rows[OUTER_CALLS:-INNER_CALLS] = [[Text(f"{skipped:,} calls", "dim", "  ⋮ "), Text("")]]
     return Table([Column("", "name"), Column("", "place")], rows)
