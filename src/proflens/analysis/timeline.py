@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from proflens.analysis.filtering import SETTINGS
 from proflens.analysis.grouping import Key, grouping_of
 from proflens.analysis.moments import (
     Lives,
@@ -16,18 +15,19 @@ from proflens.analysis.moments import (
     lives_of,
     window_of,
 )
+from proflens.analysis.named_series import series_of_events
 from proflens.analysis.rank import largest
 from proflens.analysis.selection import Selection
 from proflens.analysis.summary import Report, report_fields
 from proflens.analysis.zones.windows import own_times_by, period_around
-from proflens.model import limits
+from proflens.model import defaults, limits
 from proflens.model.arrays import Counts, Indices, Integers, constant
 from proflens.model.errors import QueryError
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
 from proflens.model.sums_kernel import highest_live, sum_by, sum_live
 
-OTHER = "(other)"
+OTHER = defaults.CATCH_ALL
 ALL = "(all)"
 
 
@@ -136,9 +136,12 @@ class _Level:
         rows = np.array([a + self._live[a:b].argmax() for a, b in bounds], np.int64)
         is_higher = self._live[rows] > values.sum(axis=1)[busy]
         busy, rows = busy[is_higher], rows[is_higher]
-        order = np.arange(len(self._weights))
-        end_order = self._lives.end_order.astype(np.int64)
-        values[busy] = sum_live(order, end_order, rows, series, self._weights, count)
+        if count == 1:
+            values[busy, 0] = self._live[rows]
+        else:
+            order = np.arange(len(self._weights))
+            end_order = self._lives.end_order.astype(np.int64)
+            values[busy] = sum_live(order, end_order, rows, series, self._weights, count)
         times[busy] = self._lives.start[rows]
         peaks = self.sizes(series, count) if count > 1 else values.max(axis=0)
         return values, peaks, int(times[values.sum(axis=1).argmax()])
@@ -200,13 +203,7 @@ def _split(
     """Each event's series, and the series' names."""
     profile, query = selection.profile, selection.query
     if named:
-        series = np.full(len(profile.events), len(named), np.int32)
-        settings = query.only(*SETTINGS).filters
-        # Last to first, so that the first match wins.
-        for index, own in reversed(list(enumerate(named.values()))):
-            passes = Selection(profile, Query(filters=settings + own.filters)).passes
-            series[slice(None) if passes is None else passes] = index
-        return series, [*map(Key, named), Key(OTHER)]
+        return series_of_events(selection, named.values()), [*map(Key, named), Key(OTHER)]
     if not query.by:
         return constant(0, len(profile.events)), [Key(ALL)]
     grouping = grouping_of(selection)

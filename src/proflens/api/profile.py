@@ -129,17 +129,23 @@ class Profile:
         by: str | None = None,
         *,
         series: Mapping[str, Filters] | None = None,
+        series_file: str | os.PathLike[str] | None = None,
         points: int = defaults.POINTS,
         n: int = defaults.SERIES,
     ) -> "Timeline":
         """Live memory, or another metric, over time.
 
         It is split into the `n` largest groups `by` something, or into named `series`, where an
-        event joins the first whose filters it passes. The rest goes to `(other)`.
+        event joins the first whose filters it passes. The rest goes to `(other)`. The series of
+        a `series_file`, as the viewer saves it, come first.
         """
         from proflens.analysis.timeline import timeline
         from proflens.report.views.timeline import Timeline
 
+        if series_file is not None:
+            from proflens.formats.series_file import read_series_file
+
+            series = read_series_file(series_file).followed_by(series or {})
         named = {name: Query().where(filters) for name, filters in (series or {}).items()}
         query = self.query.measuring(metric, by)
         return Timeline(**vars(timeline(self.data.with_times(), query, named, points, n)))

@@ -118,6 +118,7 @@ def tree(files: tuple[str, ...], **given: Any) -> None:
     metavar="'NAME: FILTERS'",
     help="Add a series. An event joins the first that it passes, or else (other).",
 )
+@options.series_file
 @options.points
 @options.input_and_output
 def timeline(
@@ -133,6 +134,7 @@ def timeline(
       proflens timeline app.ctf --mine --by function
       proflens timeline app.ctf -m allocated --from 1s --until 2s
       proflens timeline app.ctf --series 'cache: --focus Cache' --series 'big: --size 4KiB..'
+      proflens timeline app.ctf --series-file app.series.json
     """
     session, named = Session(given), parse_series(series)
     profile = session.open(*files)

@@ -168,6 +168,12 @@ top_sort = click.option(
     help="By self (the default) or total; zones also by count, mean, median, p95, p99 or max.",
 )
 points = click.option("--points", type=click.IntRange(1), metavar="N", help="Divide the time in N.")
+series_file = click.option(
+    "--series-file",
+    type=click.Path(exists=True, dir_okay=False),
+    metavar="FILE",
+    help="Take series from a file that the viewer's Charts saved.",
+)
 source_roots = click.option(
     "--source-root",
     "source_roots",

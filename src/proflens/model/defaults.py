@@ -5,3 +5,6 @@ TREE_ROWS = 50
 SERIES = 6
 POINTS = 100
 FRAMES = 5
+
+CATCH_ALL = "(other)"
+"""The name of the series that takes what joins no other."""
