@@ -32,11 +32,13 @@ serving_options = options.combined(
 @click.command(cls=ReportCommand)
 @options.files_argument()
 @click.option("--threads", is_flag=True, help="Two streams are threads, not an old and a new run.")
-@options.combined(options.metric, options.source_roots, serving_options, options.input_options)
+@options.combined(options.metric, options.series_file, options.source_roots)
+@options.combined(serving_options, options.input_options)
 def view(
     files: tuple[str, ...],
     threads: bool,
     metric: str | None,
+    series_file: str | None,
     source_roots: tuple[str, ...],
     addr: str,
     port: int,
@@ -68,6 +70,10 @@ def view(
     workbench = open_workbench(
         new, old[0] if old else None, metric, source_roots, session.reading_words()
     )
+    if series_file:
+        from proflens.api.viewer.heap import with_series_file
+
+        workbench = with_series_file(workbench, series_file)
     notes = [problem.message for side in (*old, new) for problem in side.problems]
     if old and new.format == "tharsis":
         notes.append("two streams are compared; if they are threads of one run, add --threads")
