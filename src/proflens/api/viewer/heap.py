@@ -175,10 +175,10 @@ def _shortened(leak: Leak) -> dict[str, Any]:
 
 
 def saved_questions(workbench: Workbench, metric_params: Pairs) -> Iterator[tuple[str, Pairs]]:
-    """What the cards and views ask in their first state."""
+    """What the cards and views ask in their first state. Only the first depends on the metric."""
     if _has_blocks(workbench.new):
         yield "heap.histograms", metric_params
-    if not metric_params and "live_at" in usable_filters(workbench.new.data):
+    if "live_at" in usable_filters(workbench.new.data):
         yield "heap.leaks", []
         yield "heap.charts", [pair for pair in workbench.start if pair[0] == "series"]
         yield "heap.charts", [("split", "function")]

@@ -144,7 +144,9 @@ function Histogram({ name, blocks }: { name: Scale; blocks: Blocks }) {
           >
             {totalOf(bin) > 0 && (
               <span class="pile" style={{ height: `${(100 * totalOf(bin)) / highest}%` }}>
-                <span class="share">{percent(totalOf(bin), total)}</span>
+                {totalOf(bin) >= total / 1000 && (
+                  <span class="share">{percent(totalOf(bin), total)}</span>
+                )}
                 <span
                   style={{ flex: bin.never_collected / totalOf(bin), background: NEVER_COLLECTED }}
                 />
