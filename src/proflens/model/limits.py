@@ -47,6 +47,10 @@ RESULT_ROWS = Limit("PROFLENS_MAX_RESULT_ROWS", 5_000_000, "rows or points in on
 _SMALLEST_JUDGED_SIZE = 32 << 10
 
 
+def most_expanded(input_bytes: int) -> int:
+    return EXPANSION.value * max(input_bytes, _SMALLEST_JUDGED_SIZE)
+
+
 def check_expansion(locations: int, input_bytes: int) -> None:
     """Refuses compressed stacks that unpack to far more than any real program's do."""
     EXPANSION.check(locations // max(input_bytes, _SMALLEST_JUDGED_SIZE))
