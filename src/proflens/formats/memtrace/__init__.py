@@ -11,3 +11,9 @@ def read(stream: Stream, options: ReadOptions) -> ProfileData:
     for piece in stream:
         decoder.feed(piece)
     return decoder.finish()
+
+
+def write(profile: ProfileData) -> bytes:
+    from proflens.formats.memtrace.encoding import encode
+
+    return encode(profile)

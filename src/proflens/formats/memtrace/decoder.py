@@ -17,9 +17,9 @@ from proflens.model.heap import heap_events, heap_metrics
 from proflens.model.problems import Problem, ProblemLog
 from proflens.model.profile import Noise, ProfileData
 from proflens.model.tables import Category, Source
+from proflens.wire.memtrace import HEAPS, MAGIC, NO_VERIFIER
 
 FORMAT = "memtrace"
-_HEAPS = ("minor", "major", "external")
 _LARGEST_PACKET = 33_000
 _MOST_ID = 1 << 62
 # A century, which leaves times in nanoseconds well within 64 bits.
@@ -62,7 +62,7 @@ class MemtraceDecoder:
 
     def finish(self) -> ProfileData:
         # A real packet is small, and has no other packet inside it.
-        if len(self._unread) > _LARGEST_PACKET and packets.MAGIC in self._unread[1:]:
+        if len(self._unread) > _LARGEST_PACKET and MAGIC in self._unread[1:]:
             self._damage = Damage("a packet of impossible size", self._offset)
             self._unread = bytearray()
         losses = self._losses()
@@ -113,7 +113,7 @@ class MemtraceDecoder:
 
 def _checked_size(header: Header, version: int, header_size: int, offset: int) -> int:
     size, odd_bits = divmod(header.size_in_bits, 8)
-    if header.magic != packets.MAGIC:
+    if header.magic != MAGIC:
         raise Damage("bytes that are not a packet", offset)
     if header.version != version:
         raise Damage(f"a version {header.version} packet in a version {version} trace", offset)
@@ -192,7 +192,7 @@ class _Trace:
     def _check_none_lost(self, header: Header, offset: int) -> None:
         if self.info.format_version < 3 and header.id_begin != self._events.count:
             raise Damage("a packet is missing", offset, "lost-packet")
-        if header.verifier_bucket != packets.NO_VERIFIER and not self._stacks.holds(
+        if header.verifier_bucket != NO_VERIFIER and not self._stacks.holds(
             header.verifier_bucket, header.verifier_successor, header.verifier_code
         ):
             raise Damage("the stack cache fails its verifier", offset, "verifier")
@@ -207,7 +207,7 @@ class _Trace:
             kind="heap",
             locations=locations,
             stacks=stacks,
-            events=heap_events(nodes, self._events.blocks(final), _HEAPS, threads=self._domains()),
+            events=heap_events(nodes, self._events.blocks(final), HEAPS, threads=self._domains()),
             sources=(
                 Source(f"pid {info.pid}", info.word_size / 8 / info.sample_rate, info.sample_rate),
             ),

@@ -4,13 +4,11 @@ import struct
 from typing import NamedTuple
 
 from proflens.model.errors import InputError
+from proflens.wire.memtrace import HEADER_V2, MAGIC
 
-MAGIC = b"\xc1\x1f\xfc\xc1"
 NEWEST_VERSION = 3
-NO_VERIFIER = 0xFFFF
 
 _VERSION = struct.Struct("<28xH")
-_HEADER_V2 = struct.Struct("<4sIQQ4xHQHHqQQ")
 _HEADER_V3 = struct.Struct("<4sIQQ4xHQHHHqQQ")
 _INFO = struct.Struct("<IdB")
 # Below this, byte estimates would overflow.
@@ -67,13 +65,13 @@ def read_version(data: memoryview) -> int | None:
 
 
 def header_size(version: int) -> int:
-    return (_HEADER_V3 if version >= 3 else _HEADER_V2).size
+    return (_HEADER_V3 if version >= 3 else HEADER_V2).size
 
 
 def read_header(data: memoryview, position: int, version: int) -> Header:
     if version >= 3:
         return Header._make(_HEADER_V3.unpack_from(data, position))
-    fields = _HEADER_V2.unpack_from(data, position)
+    fields = HEADER_V2.unpack_from(data, position)
     return Header._make((*fields[:6], 0, *fields[6:]))
 
 
