@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import proflens
-from proflens.analysis.retention import DominatorTree
+from proflens.model.dominators import DominatorTree
 from proflens.model.graph import edge_lists
 from support.dart import Snapshot, load, reachable, trace_of
 

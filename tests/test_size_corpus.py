@@ -13,7 +13,7 @@ import pytest
 from backports import zstd
 
 import proflens
-from proflens.analysis.retention import DominatorTree
+from proflens.model.dominators import DominatorTree
 from support.dart import iterative_dominators, load, own_bytes, successors
 
 REPORTS = """inventory.v8 inventory.sizes inventory-obf.v8 sass-old.v8 sass-old.sizes sass-new.v8

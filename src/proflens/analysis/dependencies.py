@@ -9,9 +9,10 @@ import numpy as np
 from proflens.analysis.grouping import Key, grouping_of
 from proflens.analysis.nesting import depth_first
 from proflens.analysis.rank import check_limit, costs, largest
-from proflens.analysis.retention import DominatorTree, calls_of, dominator_tree
+from proflens.analysis.retention import calls_of, dominator_tree
 from proflens.analysis.selection import Selection
 from proflens.analysis.summary import Report, report_fields
+from proflens.model.dominators import DominatorTree
 from proflens.model.errors import QueryError
 from proflens.model.graph import DYNAMIC_CALL, edge_lists
 from proflens.model.profile import ProfileData

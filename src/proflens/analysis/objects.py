@@ -25,6 +25,8 @@ class Object(NamedTuple):
     self: int
     retained: int
     owner: str
+    """Its program unit; or on a live heap, the class of the object that dominates it."""
+    id: int | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,6 +40,10 @@ class ObjectsValues(Report):
 def short_name(graph: Graph, node: int) -> str:
     name = graph.name.text(node)
     return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
+
+
+def id_of(graph: Graph, node: int) -> int | None:
+    return None if graph.ids is None else graph.ids.item(node)
 
 
 def largest_objects(profile: ProfileData, query: Query, sort: Sort, limit: int) -> ObjectsValues:
@@ -56,7 +62,10 @@ def largest_objects(profile: ProfileData, query: Query, sort: Sort, limit: int) 
             graph.type.text(node),
             graph.size.item(node),
             retained.item(node),
-            graph.locations.name.text(graph.unit[node]),
+            graph.locations.name.text(
+                graph.unit[tree.dominator[node] if graph.dominators else node]
+            ),
+            id_of(graph, node),
         )
         for node, key in chosen
     )

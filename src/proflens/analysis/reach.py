@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from proflens.analysis.graph_kernel import DISPATCH, GATE, breadth_first
 from proflens.model.arrays import Indices, Mask
 from proflens.model.graph import Graph, edge_lists
+from proflens.model.graph_kernel import DISPATCH, GATE, breadth_first
 
 
 class Step(NamedTuple):
@@ -59,7 +59,7 @@ class Reach:
         while node is not None:
             edge = reached_by.item(node)
             source = int(np.searchsorted(self._first_edge, edge, side="right")) - 1
-            via = names.text(edge) if names and node else "dispatch" * (source >= len(is_goal))
+            via = names(edge) if names and node else "dispatch" * (source >= len(is_goal))
             if node < len(is_goal):
                 chain.append(Step(node, via or None))
             node = source if node else None

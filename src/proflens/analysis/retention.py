@@ -1,39 +1,14 @@
-"""What each node of a graph keeps in the program by itself."""
+"""The graphs of a profile that say what keeps what, and their dominators."""
 
-from typing import NamedTuple
-
-import numpy as np
-
-from proflens.analysis.graph_kernel import dominators
-from proflens.model.arrays import Counts, Indices, Integers
+from proflens.model.dominators import DominatorTree
 from proflens.model.errors import QueryError
 from proflens.model.graph import Graph
 from proflens.model.profile import ProfileData
-from proflens.model.sums_kernel import sum_subtrees
-
-
-class DominatorTree(NamedTuple):
-    """A dominates B if B is in the program only by way of A."""
-
-    dominator: Indices
-    order: Indices
-    """Every node, after its dominator."""
-
-    @classmethod
-    def of(cls, first_edge: Indices, target: Indices) -> "DominatorTree":
-        return cls(*dominators(first_edge, target))
-
-    def retained(self, sizes: Counts) -> Integers:
-        """Each node's size and that of all it dominates."""
-        place = np.empty(len(self.order), np.int32)
-        place[self.order] = np.arange(len(self.order))
-        parent = place[self.dominator[self.order]]
-        return sum_subtrees(parent, sizes[self.order].astype(np.int64))[place]
 
 
 def dominator_tree(profile: ProfileData, graph: Graph) -> DominatorTree:
     if graph not in profile.cache:
-        profile.cache[graph] = DominatorTree.of(graph.first_edge, graph.target)
+        profile.cache[graph] = graph.dominators or DominatorTree.of(graph.first_edge, graph.target)
     tree: DominatorTree = profile.cache[graph]
     return tree
 
@@ -41,6 +16,8 @@ def dominator_tree(profile: ProfileData, graph: Graph) -> DominatorTree:
 def calls_of(profile: ProfileData) -> Graph:
     if profile.kind != "size":
         raise QueryError(f"a {profile.kind} profile has no dependencies; that needs a size report")
+    if profile.objects and profile.objects.dominators:
+        raise QueryError("a heap has no packages; `tree` shows which classes retain which")
     if profile.calls is None:
         raise QueryError("this needs the build's precompiler trace: add --trace FILE")
     return profile.calls

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from proflens.analysis.matching import match_locations, name_some
-from proflens.analysis.objects import short_name
-from proflens.analysis.reach import Reach
+from proflens.analysis.objects import id_of, short_name
+from proflens.analysis.reach import Reach, Step
 from proflens.analysis.retention import dominator_tree
 from proflens.analysis.summary import Report, report_fields
 from proflens.model.arrays import Mask
@@ -20,6 +20,7 @@ from proflens.model.query import Query
 from proflens.model.size import FIRST_NAMES
 from proflens.model.tables import Locations, Stacks
 
+_OBJECT_ID = re.compile(r"@(\d{1,18})")
 _TOP_LEVEL = re.compile(r"::(::)?\.")
 
 
@@ -31,12 +32,13 @@ class Link(NamedTuple):
     self: int
     retained: int
     """Its bytes and those of all that it dominates."""
+    id: int | None = None
 
 
 @dataclass(frozen=True, repr=False)
 class WhyValues(Report):
     name: str
-    source: Literal["trace", "objects"]
+    source: Literal["trace", "objects", "heap"]
     size: int
     """The bytes of the unit and of the units inside it."""
     retained: int
@@ -50,6 +52,8 @@ def why(profile: ProfileData, text: str) -> WhyValues:
     if not graphs:
         hint = "add --trace FILE" if profile.kind == "size" else "it needs a size report"
         raise QueryError(f"this file does not say what keeps what; {hint}")
+    if graphs[0].dominators:
+        return _why_alive(profile, graphs[0], text)
     name = _resolve(
         text, [*([profile.calls.locations] if profile.calls else []), profile.locations]
     )
@@ -69,18 +73,52 @@ def why(profile: ProfileData, text: str) -> WhyValues:
     in_unit = _inside(profile.locations, profile.stacks, name)[profile.events.stack]
     # The trace has its own name for a tear-off, so the profile may not know it.
     size = int(profile.events.weights["bytes"][in_unit].sum() or graph.size[is_inside].sum())
-    retained = dominator_tree(profile, graph).retained(graph.size)
-    rows = tuple(
-        Link(_name_of(graph, n), graph.type.text(n), via, graph.size.item(n), retained.item(n))
-        for n, via in chain
-    )
     return WhyValues(
         *report_fields(profile, Query()),
         name=name,
         source="trace" if graph is profile.calls else "objects",
         size=size,
         retained=size + int(graph.size[reach.lost_without(is_inside)].sum()),
+        rows=_links(profile, graph, chain),
+    )
+
+
+def _why_alive(profile: ProfileData, graph: Graph, text: str) -> WhyValues:
+    """For the nearest instance of a class, or for the object `@id`."""
+    if graph.ids is not None and (number := _OBJECT_ID.fullmatch(text)):
+        is_goal = graph.ids == int(number[1])
+        if not is_goal.any():
+            raise QueryError(f"there is no object {text}; `objects` lists them with their ids")
+        name, dominated = text, None
+    else:
+        name = _resolve(text, [graph.locations])
+        is_goal = graph.locations.name.is_any(name)[graph.unit]
+        dominated = _inside(graph.locations, graph.stacks, name)[graph.stack]
+    rows = _links(profile, graph, Reach(graph).shortest_chain(is_goal))
+    if not rows:
+        raise QueryError(f"nothing keeps {name} alive: no chain of strong references leads to it")
+    return WhyValues(
+        *report_fields(profile, Query()),
+        name=name,
+        source="heap",
+        size=int(graph.size[is_goal].sum()),
+        retained=rows[-1].retained if dominated is None else int(graph.size[dominated].sum()),
         rows=rows,
+    )
+
+
+def _links(profile: ProfileData, graph: Graph, chain: list[Step]) -> tuple[Link, ...]:
+    retained = dominator_tree(profile, graph).retained(graph.size)
+    return tuple(
+        Link(
+            _name_of(graph, n),
+            graph.type.text(n),
+            via,
+            graph.size.item(n),
+            retained.item(n),
+            id_of(graph, n),
+        )
+        for n, via in chain
     )
 
 
@@ -119,10 +157,9 @@ def _resolve(text: str, trees: list[Locations]) -> str:
 
 def _inside(locations: Locations, stacks: Stacks, name: str) -> Mask:
     """Which nodes of a tree of units are the named unit, or within it."""
-    is_inside = np.zeros(len(stacks), np.bool_)
     is_named = np.fromiter((other == name for other in locations.name.names), np.bool_)
-    for node in np.flatnonzero(is_named[stacks.location]).tolist():
-        is_inside[node : stacks.subtree_end[node]] = True
+    inside_until = np.maximum.accumulate(stacks.subtree_end * is_named[stacks.location])
+    is_inside: Mask = inside_until > np.arange(len(stacks))
     return is_inside
 
 

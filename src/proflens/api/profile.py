@@ -90,7 +90,10 @@ class Profile:
         retained = {}
         if self.data.calls and by in ("package", "library"):
             retained = {row.name: row.retained for row in self.deps(by, n=0).rows}
-        return Top(**vars(rank(self.data, self.query.measuring(metric, by, at), sort, n, retained)))
+        values = rank(self.data, self.query.measuring(metric, by, at), sort, n, retained)
+        if self.data.objects and self.data.objects.dominators:
+            values = dataclasses.replace(values, totals_are_retained=True)
+        return Top(**vars(values))
 
     def tree(
         self,

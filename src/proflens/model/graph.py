@@ -1,12 +1,17 @@
 """A directed graph of what keeps what in a program: its objects, or its calls."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from proflens.model.arrays import Counts, Indices, Integers, Mask
 from proflens.model.tables import Category, Locations, Stacks
+
+if TYPE_CHECKING:
+    from proflens.model.dominators import DominatorTree
 
 DYNAMIC_CALL = "dynamic call"
 """The type of a node that stands for every dynamic call of one selector."""
@@ -29,7 +34,11 @@ class Graph:
     """Whether a node is its unit, rather than something that the unit uses."""
     size: Counts
     """The bytes of the profile that go with each node."""
-    edge_name: Category | None = None
+    edge_name: Callable[[int], str] | None = None
+    ids: Counts | None = None
+    """The numbers that objects go by, in this and in other snapshots of one process."""
+    dominators: "DominatorTree | None" = None
+    """If `stacks` is this tree by class, so that a class's inclusive cost is what it retains."""
 
     def __len__(self) -> int:
         return len(self.stack)

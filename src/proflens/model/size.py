@@ -115,7 +115,7 @@ def size_tables(units: Units, unit_of_event: Indices) -> tuple[Locations, Stacks
 def program_tree(profile: ProfileData, own_by_node: Counts) -> tuple[Sequence[str], Integers]:
     """The units' own names, and each node's own bytes with those of `SHARED` back at the root."""
     if profile.locations.unit_names is None:
-        raise QueryError(f"a {profile.kind} profile has no program tree")
+        raise QueryError(f"a {profile.format} {profile.kind} profile has no program tree")
     own, is_shared = own_by_node.astype(np.int64), profile.stacks.location == SHARED
     own[ROOT], own[is_shared] = own[is_shared].sum(), 0
     return profile.locations.unit_names, own

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from proflens.formats.dart.graph_kernel import first_targets, parents_first, spread_owners
-from proflens.formats.dart.heap_graph import HeapGraph
 from proflens.formats.dart.names import Cleaner, package_of
+from proflens.formats.heap_graph import HeapGraph
 from proflens.model.arrays import Indices, Mask, constant
 from proflens.model.problems import ProblemLog
 from proflens.model.size import FIRST_NAMES, ROOT, SHARED, STUBS, UNKNOWN, Units, levels_of
@@ -75,7 +75,7 @@ class _Structure:
     def _edges_of(self, nodes: Indices) -> dict[str, Indices]:
         graph = self._graph
         targets = first_targets(
-            nodes, graph.first_edge, graph.edge_codes, graph.target, self._slot_of_name, len(_EDGES)
+            nodes, graph.first_edge, graph.edge_label, graph.target, self._slot_of_name, len(_EDGES)
         )
         return dict(zip(_EDGES, targets, strict=True))
 

@@ -3,11 +3,13 @@
 import dataclasses
 from functools import partial
 
-from proflens.formats.dart import heap_graph
+import numpy as np
+
+from proflens.formats import heap_graph
 from proflens.formats.dart.assembly import size_profile, with_trace
 from proflens.formats.dart.attribution import attribute
-from proflens.formats.dart.heap_graph import HeapGraph
 from proflens.formats.dart.names import Cleaner
+from proflens.formats.heap_graph import HeapGraph
 from proflens.formats.options import ReadOptions
 from proflens.formats.stream import Stream
 from proflens.model.errors import InputError
@@ -18,10 +20,25 @@ from proflens.model.tables import Category
 
 
 def read(stream: Stream, options: ReadOptions) -> ProfileData:
-    graph = heap_graph.parse(stream.read_all())
+    data = stream.read_all()
+    graph = heap_graph.parse(data, "a snapshot profile")
+    # With its keys in another order, the start of one of V8's own does not tell it apart.
+    if "concatenated string" in graph.type.names and not any(options):
+        from proflens.formats.v8.heap_snapshot import profile_of
+
+        return profile_of(data)
     if "ArtificialRoot" not in graph.type.names:
         raise InputError("this heap snapshot is not from the Dart compiler")
-    return with_trace(_profile(graph, options), options)
+    return with_trace(_profile(_with_properties_only(graph), options), options)
+
+
+def _with_properties_only(graph: HeapGraph) -> HeapGraph:
+    """Other edges get an empty name."""
+    strings, labels = graph.name.names, graph.edge_label
+    is_property = graph.edge_type.is_any("property")
+    labels *= is_property
+    labels += ~is_property * np.int32(len(strings))
+    return graph._replace(name=Category(graph.name.codes, [*strings, ""]))
 
 
 def _profile(graph: HeapGraph, options: ReadOptions) -> ProfileData:
@@ -52,6 +69,6 @@ def _profile(graph: HeapGraph, options: ReadOptions) -> ProfileData:
         stack=profile.events.stack,
         is_definition=is_definition,
         size=graph.size,
-        edge_name=Category(graph.edge_codes, graph.name.names),
+        edge_name=Category(graph.edge_label, graph.name.names).text,
     )
     return dataclasses.replace(profile, objects=objects)

@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 from proflens.analysis.objects import Object, ObjectsValues
 from proflens.report import units
 from proflens.report.document import Column, Document, Table, Text
@@ -22,6 +24,7 @@ class Objects(ObjectsValues, Result):
                 Column("Type", "place", expendable=1),
                 Column("Object", "name"),
                 Column("Owner", "name"),
+                Column("Id"),
             ],
             [
                 [
@@ -30,6 +33,7 @@ class Objects(ObjectsValues, Result):
                     Text(row.type, "dim"),
                     Text(row.name[:_LONGEST_SHOWN] + "…" * (len(row.name) > _LONGEST_SHOWN)),
                     Text(row.owner),
+                    id_text(row.id),
                 ]
                 for row in self.rows
             ],
@@ -37,4 +41,15 @@ class Objects(ObjectsValues, Result):
         return [*blocks, table, *more_rows(self.more_rows)]
 
     def _data(self) -> Data:
-        return Data(Object._fields, self.rows)
+        return with_known_ids(Object._fields, self.rows)
+
+
+def id_text(number: int | None) -> Text:
+    return Text("" if number is None else f"@{number}", "dim")
+
+
+def with_known_ids(fields: Sequence[str], rows: Sequence[Sequence[object]]) -> Data:
+    """The last field is the id, which is left out if the objects have none."""
+    if any(row[-1] is not None for row in rows):
+        return Data(fields, rows)
+    return Data(fields[:-1], [row[:-1] for row in rows])

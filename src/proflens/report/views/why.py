@@ -4,6 +4,13 @@ from proflens.report.document import Column, Document, Table, Text
 from proflens.report.machine import Data
 from proflens.report.result import Result
 from proflens.report.views.common import heading, note, subject
+from proflens.report.views.objects import id_text, with_known_ids
+
+_ORIGINS = {
+    "trace": "From the precompiler trace.",
+    "objects": "From the object graph. A chain of calls needs a --trace that mentions the unit.",
+    "heap": "Via is the field or variable that points here. `why @ID` picks an object.",
+}
 
 
 class Why(WhyValues, Result):
@@ -18,24 +25,25 @@ class Why(WhyValues, Result):
                 Column("Dominates", expendable=1),
                 Column("Kind", "place", expendable=3),
                 Column("Shortest chain", "name"),
-                Column("Via", "place", expendable=2),
+                Column("Via", "place", expendable=0 if self.source == "heap" else 2),
+                Column("Id", expendable=2),
             ],
             [
                 [
                     Text(units.size(row.retained)),
                     Text(row.type, "dim"),
-                    Text(row.name, "strong" if row is self.rows[-1] else "", "↳ " if index else ""),
+                    Text(
+                        row.name if index else row.name or "(root)",
+                        "strong" if row is self.rows[-1] else "",
+                        "↳ " if index else "",
+                    ),
                     Text(row.via or "", "dim"),
+                    id_text(row.id),
                 ]
                 for index, row in enumerate(self.rows)
             ],
         )
-        origin = "From the precompiler trace."
-        if self.source == "objects":
-            origin = (
-                "From the object graph. A chain of calls needs a --trace that mentions the unit."
-            )
-        return [*heading(self), subject(self.name, (), sizes), table, note(origin)]
+        return [*heading(self), subject(self.name, (), sizes), table, note(_ORIGINS[self.source])]
 
     def _data(self) -> Data:
-        return Data(Link._fields, self.rows)
+        return with_known_ids(Link._fields, self.rows)
