@@ -22,7 +22,7 @@ META = {
 # The shares in a real snapshot. Objects and closures have properties; all have a shape.
 _TYPE_SHARES = {"object": 0.45, "string": 0.3, "array": 0.1, "number": 0.1, "closure": 0.05}
 _EDGE_SHARES = {"property": 0.5, "internal": 0.3, "element": 0.15, "context": 0.03, "weak": 0.02}
-_BYTES_PER_NODE = 90
+_BYTES_PER_NODE = 73
 _SHAPES, _CLASSES, _FIELDS = 500, 300, 2000
 
 
