@@ -15,11 +15,12 @@ from proflens.analysis.matching import (
     match_stacks,
     match_texts,
 )
-from proflens.analysis.moments import lives_of, period_of, time_of
+from proflens.analysis.moments import period_of, time_of
 from proflens.model.amounts import Moment, Range
 from proflens.model.arrays import Indices, Integers, Mask
 from proflens.model.errors import QueryError
 from proflens.model.filters import SPECS, Filter, flag_of
+from proflens.model.levels import lives_of
 from proflens.model.patterns import Pattern, Sequence
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query

@@ -11,9 +11,10 @@ from proflens.analysis.active_time import RUN, ActiveTime
 from proflens.analysis.filtering import in_heaps
 from proflens.analysis.grouping import Grouping
 from proflens.analysis.growth import FEWEST_SAMPLES, Blocks, Verdicts
-from proflens.analysis.moments import Lives, Period, in_one_scale
+from proflens.analysis.moments import Period
 from proflens.analysis.selection import Selection
 from proflens.model.arrays import Floats, Indices, Integers, Mask
+from proflens.model.levels import Lives, in_one_scale
 from proflens.model.profile import Noise, ProfileData
 from proflens.model.sums_kernel import sum_by
 from proflens.model.tables import NEVER

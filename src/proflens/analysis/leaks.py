@@ -10,11 +10,12 @@ import numpy as np
 from proflens.analysis.grouping import Grouping, Key, grouping_of
 from proflens.analysis.growth import ENOUGH_SAMPLES, VISIBLE_SAMPLES
 from proflens.analysis.leak_sites import Sites, judge_sites, on_work_clock
-from proflens.analysis.moments import Lives, Period, live_at, lives_of, time_of, window_of
+from proflens.analysis.moments import Period, live_at, time_of, window_of
 from proflens.analysis.rank import largest
 from proflens.analysis.selection import Selection
 from proflens.analysis.summary import Report, report_fields
 from proflens.model.arrays import Mask
+from proflens.model.levels import Lives, lives_of
 from proflens.model.profile import Noise, ProfileData
 from proflens.model.query import Query
 from proflens.model.tables import NEVER

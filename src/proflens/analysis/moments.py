@@ -6,18 +6,12 @@ import numpy as np
 
 from proflens.model import limits
 from proflens.model.amounts import Moment, Range, Share
-from proflens.model.arrays import Counts, Indices, Integers, Mask
+from proflens.model.arrays import Counts, Integers, Mask
 from proflens.model.errors import QueryError
+from proflens.model.levels import in_one_scale, live_after_each, lives_of
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
-from proflens.model.sums_kernel import sum_by
 from proflens.model.tables import NEVER
-
-
-class Lives(NamedTuple):
-    start: Integers
-    end: Integers
-    end_order: Indices
 
 
 class Period(NamedTuple):
@@ -37,28 +31,6 @@ class Period(NamedTuple):
         length = self.stop - self.start
         points = min(points, length)
         return np.array([self.start + length * i // points for i in range(points + 1)])
-
-
-def lives_of(profile: ProfileData) -> Lives:
-    events = profile.events
-    if events.end is None or events.end_order is None:
-        raise QueryError("this profile does not say how long memory lived")
-    return Lives(profile.starts(), events.end, events.end_order)
-
-
-def in_one_scale(profile: ProfileData, weights: Counts) -> tuple[Counts, float]:
-    """Weights that can be compared across sources, and their scale."""
-    scales = [source.scale for source in profile.sources]
-    if len(set(scales)) == 1:
-        return weights, scales[0]
-    return np.rint(weights * np.array(scales)[profile.events.source]).astype(np.int64), 1
-
-
-def live_after_each(lives: Lives, weights: Counts) -> Integers:
-    """The live weight just after each event starts."""
-    change = sum_by(lives.end_order, weights, len(weights) + 2)[: len(weights)]
-    np.subtract(weights, change, out=change)
-    return np.cumsum(change, out=change)
 
 
 def peak_row(profile: ProfileData) -> int | None:

@@ -8,14 +8,7 @@ import numpy as np
 
 from proflens.analysis.filtering import SETTINGS
 from proflens.analysis.grouping import Key, grouping_of
-from proflens.analysis.moments import (
-    Lives,
-    Period,
-    in_one_scale,
-    live_after_each,
-    lives_of,
-    window_of,
-)
+from proflens.analysis.moments import Period, window_of
 from proflens.analysis.rank import largest
 from proflens.analysis.selection import Selection
 from proflens.analysis.summary import Report, report_fields
@@ -23,9 +16,10 @@ from proflens.analysis.zones.windows import own_times_by, period_around
 from proflens.model import limits
 from proflens.model.arrays import Counts, Indices, Integers, constant
 from proflens.model.errors import QueryError
+from proflens.model.levels import Level, in_one_scale, lives_of
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
-from proflens.model.sums_kernel import highest_live, sum_by, sum_live
+from proflens.model.sums_kernel import sum_by
 
 OTHER = "(other)"
 ALL = "(all)"
@@ -82,7 +76,7 @@ def timeline(
         weights, scale = selection.weights, 1
     curve: _Curve
     if is_level:
-        curve = _Level(lives_of(profile), weights, edges)
+        curve = Level(lives_of(profile), weights, edges)
     elif profile.zones and selection.metric.unit == "nanoseconds":
         curve = _Spread(selection, edges)
     else:
@@ -107,44 +101,6 @@ def timeline(
             for key, column, peak in zip(keys, values.T, peaks.tolist(), strict=True)
         ),
     )
-
-
-class _Level:
-    def __init__(self, lives: Lives, weights: Counts, edges: Integers) -> None:
-        self._first_rows = np.searchsorted(lives.start, edges)
-        rows = slice(self._first_rows[-1])
-        self._lives = Lives(lives.start[rows], lives.end[rows], lives.end_order[rows])
-        self._weights, self._edges = weights[rows], edges
-        self._live = live_after_each(lives, weights)
-
-    def sizes(self, series: Indices, count: int) -> Integers:
-        """Each series' own peak."""
-        first = int(self._first_rows[0])
-        highest = highest_live(self._lives.end_order, series, self._weights, first, count)
-        np.maximum(highest, self._openings(self._edges[:1], series, count)[0], out=highest)
-        return highest
-
-    def sample(self, series: Indices, count: int) -> tuple[Integers, Integers, int]:
-        """The values for each period and series, each series' peak, and the time of the peak."""
-        values = self._openings(self._edges[:-1], series, count)
-        times = self._edges[:-1].copy()
-        # Memory only rises at an allocation, so a period is highest as it opens or just after one.
-        busy = np.flatnonzero(np.diff(self._first_rows))
-        bounds = zip(
-            self._first_rows[busy].tolist(), self._first_rows[busy + 1].tolist(), strict=True
-        )
-        rows = np.array([a + self._live[a:b].argmax() for a, b in bounds], np.int64)
-        is_higher = self._live[rows] > values.sum(axis=1)[busy]
-        busy, rows = busy[is_higher], rows[is_higher]
-        order = np.arange(len(self._weights))
-        end_order = self._lives.end_order.astype(np.int64)
-        values[busy] = sum_live(order, end_order, rows, series, self._weights, count)
-        times[busy] = self._lives.start[rows]
-        peaks = self.sizes(series, count) if count > 1 else values.max(axis=0)
-        return values, peaks, int(times[values.sum(axis=1).argmax()])
-
-    def _openings(self, times: Integers, series: Indices, count: int) -> Integers:
-        return sum_live(self._lives.start, self._lives.end, times, series, self._weights, count)
 
 
 class _Flow:
@@ -180,7 +136,7 @@ class _Spread:
         return _with_peaks(cells, self._edges)
 
 
-_Curve = _Level | _Flow | _Spread
+_Curve = Level | _Flow | _Spread
 
 
 def _with_peaks(values: Integers, edges: Integers) -> tuple[Integers, Integers, int]:

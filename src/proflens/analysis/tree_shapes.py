@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from proflens.analysis.grouping import Grouping
-from proflens.analysis.moments import in_one_scale
 from proflens.analysis.paths_kernel import fold_recursion, outermost_marked
 from proflens.analysis.selection import Selection
 from proflens.model import limits
 from proflens.model.arrays import Counts, Indices, Integers, Mask, constant
+from proflens.model.levels import in_one_scale
 from proflens.model.stack_kernel import StackBuilder
 from proflens.model.sums_kernel import sum_by
 
