@@ -1,6 +1,6 @@
 """Damage met while reading a file."""
 
-from typing import NamedTuple
+from typing import NamedTuple, SupportsInt
 
 
 class Problem(NamedTuple):
@@ -20,10 +20,12 @@ class ProblemLog:
         self._first: dict[str, Problem] = {}
         self._counts: dict[str, int] = {}
 
-    def add(self, code: str, message: str, offset: int | None = None, count: int = 1) -> None:
+    def add(
+        self, code: str, message: str, offset: int | None = None, count: SupportsInt = 1
+    ) -> None:
         if count and code not in self._first:
             self._first[code] = Problem(code, message, offset)
-        self._counts[code] = self._counts.get(code, 0) + count
+        self._counts[code] = self._counts.get(code, 0) + int(count)
 
     def summary(self) -> tuple[Problem, ...]:
         return tuple(_counted(first, self._counts[code]) for code, first in self._first.items())
