@@ -1,0 +1,184 @@
+"""Reads profiles as weighed stacks."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from proflens.formats.json_kernel import ABSENT, element_positions, index_lists, numbers
+from proflens.formats.json_records import Records, bytes_of, check_total
+from proflens.formats.speedscope.document import (
+    NO_SUCH_FRAME,
+    TIME_POWERS,
+    UNKNOWN_FRAME,
+    Document,
+    Frame,
+    Profile,
+    name_of,
+)
+from proflens.model import limits
+from proflens.model.arrays import Indices, Integers, constant
+from proflens.model.places import Place, locations_of
+from proflens.model.problems import ProblemLog
+from proflens.model.profile import Metric, Noise, ProfileData
+from proflens.model.samples import SAMPLES, measured_time
+from proflens.model.stack_kernel import StackBuilder
+from proflens.model.tables import Category, Events, Source, Tag
+from proflens.model.zones import FIRST_NAME, Step
+
+_BYTES = Metric("bytes", "bytes", Noise.UNKNOWN, "bytes", in_headline=True)
+_BATCH = 1 << 16
+_FINE = 6
+"""Weights that are not whole are kept to this many decimals."""
+_SHORTEST_PERIOD = 10_000
+"""In nanoseconds. Times that share only a smaller factor share just the tick of their clock."""
+
+
+class _Thread(NamedTuple):
+    metric: str
+    stack: Indices
+    weight: Integers
+    samples: Integers | None
+    """How many samples each entry stands for, if that can be told."""
+
+
+def as_samples(document: Document, problems: ProblemLog) -> ProfileData:
+    location_of: dict[Place, int] = {}
+    places = [*map(_place, document.frames), Place(UNKNOWN_FRAME)]
+    codes = [location_of.setdefault(place, len(location_of) + 1) for place in places]
+    decimals = _FINE * any(map(_has_fractions, document.profiles))
+    reader = _Reader(np.array(codes, np.int32), decimals, problems)
+    threads = list(map(reader.thread, document.profiles))
+    lengths = [len(thread.stack) for thread in threads]
+    limits.EVENTS.check(sum(lengths))
+    stack = np.concatenate([thread.stack for thread in threads])
+    stacks = reader.builder.stacks(stack)
+    shown = next(t for t, p in zip(threads, document.profiles, strict=True) if p is document.shown)
+    metrics, weights = _metrics(threads, shown.metric, decimals)
+    thread_codes = np.repeat(np.arange(len(threads), dtype=np.int32), lengths)
+    categories = {"thread": Category(thread_codes, document.threads)}
+    return ProfileData(
+        format="speedscope",
+        kind="samples",
+        locations=locations_of(list(location_of)),
+        stacks=stacks,
+        events=Events(stack, weights, constant(0, len(stack)), categories=categories),
+        sources=(Source("program", 10**-decimals),),
+        metrics=metrics,
+        details=document.details,
+    )
+
+
+def _place(frame: Frame) -> Place:
+    """py-spy writes a frame for each line, so a line does not tell two functions apart."""
+    line, column = int(frame.line or 0), int(frame.col or 0)
+    tag = Tag.STATEMENT if line else Tag.FUNCTION
+    return Place(name_of(frame), frame.file or "", line, column, tag=tag)
+
+
+def _has_fractions(profile: Profile) -> bool:
+    if profile.unit in TIME_POWERS:
+        return False
+    if profile.is_evented:
+        fine = Records(profile.events, {"at": _FINE})["at"]
+    else:
+        fine = numbers(bytes_of(profile.weights), _FINE)
+    # Beside numbers that are too large to have decimals, fractions do not matter.
+    is_small = np.abs(fine, dtype=np.float64).sum() < 1 << 61
+    return bool(is_small and np.any(fine % 10**_FINE))
+
+
+class _Reader:
+    def __init__(self, location_of_frame: Indices, decimals: int, problems: ProblemLog) -> None:
+        self.builder = StackBuilder()
+        self._location = location_of_frame
+        self._frame_count = len(location_of_frame) - 1
+        self._decimals, self._problems = decimals, problems
+
+    def thread(self, profile: Profile) -> _Thread:
+        is_time = profile.unit in TIME_POWERS
+        metric = "time" if is_time else "bytes" if profile.unit == "bytes" else "samples"
+        power = TIME_POWERS.get(profile.unit or "", self._decimals)
+        if profile.is_evented:
+            return _Thread(metric, *self._between_events(profile, power), None)
+        stack = self._samples(profile)
+        weight = numbers(bytes_of(profile.weights), power)[: len(stack)]
+        weight = np.pad(weight, (0, len(stack) - len(weight)), constant_values=ABSENT)
+        is_lost = weight < 0
+        message = "a sample has no valid weight, so it counts once but has no time or size"
+        self._problems.add("no-weight", message, count=np.count_nonzero(is_lost))
+        weight[is_lost] = 10**power if metric == "samples" else 0
+        return _Thread(metric, stack, weight, _counts(stack, weight) if is_time else None)
+
+    def _samples(self, profile: Profile) -> Indices:
+        array = bytes_of(profile.samples)
+        frames, stops = index_lists(array, element_positions(array))
+        unsigned = frames.view(np.uint32)
+        if unsigned.max(initial=0) >= self._frame_count:
+            unknown = np.count_nonzero(unsigned >= self._frame_count)
+            self._problems.add("unknown-location", NO_SUCH_FRAME, count=unknown)
+            np.minimum(unsigned, self._frame_count, out=unsigned)
+        for first in range(0, len(frames), _BATCH):
+            batch = frames[first : first + _BATCH]
+            batch[:] = self._location.take(batch)
+        deepest = int(np.diff(stops, prepend=0).max(initial=0))
+        return self._added(constant(0, len(stops)), stops, frames, deepest)
+
+    def _between_events(self, profile: Profile, power: int) -> tuple[Indices, Integers]:
+        from proflens.formats.slices import Nester, since
+        from proflens.formats.speedscope.evented import listed_steps
+
+        log = listed_steps(profile, power, self._frame_count, self._problems)
+        log = log._replace(time=since(int(log.time.min()) if len(log.time) else 0, log.time))
+        log = Nester(FIRST_NAME + len(self._location), self._problems).nested(log)
+        enters = log.step == Step.ENTER
+        depth = np.cumsum(np.where(enters, 1, -1), dtype=np.int32)
+        message = "a frame was never closed, and counted up to the last event"
+        self._problems.add("open-zones", message, count=int(depth[-1:].sum()))
+        added = self._location[log.name[enters] - FIRST_NAME]
+        stops = np.cumsum(enters, dtype=np.int32)
+        stack = self._added(depth - enters, stops, added, int(depth.max(initial=0)))[:-1]
+        weight = np.diff(log.time)
+        is_kept = (stack != 0) & (weight != 0)
+        return stack[is_kept], weight[is_kept]
+
+    def _added(self, kept: Indices, stops: Indices, added: Indices, deepest: int) -> Indices:
+        limits.STACK_DEPTH.check(deepest)
+        nodes = np.empty(len(stops), np.int32)
+        self.builder.add_changes(np.zeros(deepest + 1, np.int32), kept, stops, added, nodes)
+        return nodes
+
+
+def _counts(stack: Indices, time: Integers) -> Integers | None:
+    """A sampler's entries are a sample each. Merged ones are a multiple of its period, if any."""
+    times = time[time > 0]
+    if not len(times) or np.any(stack[1:] == stack[:-1]):
+        return np.ones(len(stack), np.int64)
+    period = times.min()
+    return None if period < _SHORTEST_PERIOD or np.any(times % period) else time // period
+
+
+def _metrics(
+    threads: list[_Thread], shown: str, decimals: int
+) -> tuple[tuple[Metric, ...], dict[str, Integers]]:
+    names = dict.fromkeys([shown, *(thread.metric for thread in threads)])
+    weights = {
+        name: np.concatenate([each.weight * (each.metric == name) for each in threads])
+        for name in names
+    }
+    for column in weights.values():
+        check_total(column)
+    # Weights with no unit are counts of samples, unless they have fractions.
+    unitless = SAMPLES._replace(noise=Noise.UNKNOWN, scaled=True) if decimals else SAMPLES
+    time = measured_time(1)._replace(noise=Noise.UNKNOWN)
+    counts = [each.samples for each in threads if each.metric == "time"]
+    if counts and all(count is not None for count in counts):
+        samples = np.concatenate(
+            [0 * each.weight if each.samples is None else each.samples for each in threads]
+        )
+        time = measured_time(int(weights["time"].sum()) / max(int(samples.sum()), 1))
+        if "samples" not in weights:
+            weights["samples"], unitless = samples, SAMPLES
+    metric_of = {"time": time, "bytes": _BYTES, "samples": unitless}
+    # Weights come after the stacks, so a file that is cut short may have none.
+    ordered = sorted(weights, key=lambda name: not weights[name].any())
+    return tuple(metric_of[name] for name in ordered), weights

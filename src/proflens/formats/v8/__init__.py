@@ -1,0 +1,1 @@
+"""What V8 and Node write."""
