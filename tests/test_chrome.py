@@ -80,6 +80,12 @@ def test_a_bare_array_may_be_left_open(ending):
     assert own(profile) == {"a": 1000, "b": 2000} and not profile.problems
 
 
+def test_it_is_recognised_whatever_comes_first():
+    events = [event("X", "a", 0, 1, args={"shared": True})]
+    for document in (events, {"metadata": {"note": "x" * 9000}, "traceEvents": events}):
+        assert load(document).format == "chrome"
+
+
 def test_every_cut_keeps_the_whole_events():
     events = [event("X", 'a"]},\\', n, 1, args={"k": [1, {"x": 2}]}) for n in range(3)]
     data = json.dumps({"traceEvents": events, "more": {"a": 1}}).encode()

@@ -8,7 +8,7 @@ _RUNNER = Path(__file__).with_suffix(".cjs")
 
 
 def ask(engine, messages, trace, *queries):
-    """The rows of each query. `messages` is the module with the classes of the protocol."""
+    """The rows of each query. `messages` has the classes of the protocol."""
     requests, rpc = messages.TraceProcessorRpcStream(), messages.TraceProcessorRpc
     requests.msg.add(request=rpc.TPM_APPEND_TRACE_DATA, append_trace_data=trace)
     requests.msg.add(request=rpc.TPM_FINALIZE_TRACE_DATA)

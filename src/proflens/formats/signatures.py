@@ -46,12 +46,15 @@ def is_cpu_profile(head: bytes) -> bool:
 
 def is_speedscope(head: bytes) -> bool:
     keys = ("profiles", "shared", "activeProfileIndex", "exporter")
-    return bool(_IS_JSON.match(head)) and (b"speedscope.app" in head or _has_key(head, *keys))
+    is_likely = b"speedscope.app" in head or _has_key(head, *keys)
+    return bool(_IS_JSON.match(head)) and is_likely and not is_chrome_trace(head)
 
 
 def is_chrome_trace(head: bytes) -> bool:
     keys = ("traceEvents", "ph", "displayTimeUnit", "otherData", "systemTraceEvents")
-    return bool(_IS_JSON.match(head)) and _has_key(head, *keys)
+    # Each of these may push the events out of the head: from DevTools, PyTorch and viztracer.
+    openings = ("metadata", "stackFrames", "schemaVersion", "deviceProperties", "file_info")
+    return bool(_IS_JSON.match(head)) and (_has_key(head, *keys) or first_key(head) in openings)
 
 
 def is_truffle(head: bytes) -> bool:

@@ -78,13 +78,16 @@ def _place(frame: Frame) -> Place:
 def _has_fractions(profile: Profile) -> bool:
     if profile.unit in TIME_POWERS:
         return False
-    if profile.is_evented:
-        fine = Records(profile.events, {"at": _FINE})["at"]
-    else:
-        fine = numbers(bytes_of(profile.weights), _FINE)
+
+    def amounts(power: int) -> Integers:
+        if profile.is_evented:
+            return np.maximum(Records(profile.events, {"at": power})["at"], 0)
+        return np.maximum(numbers(bytes_of(profile.weights), power), 0)
+
+    if not np.any(amounts(_FINE) % 10**_FINE):
+        return False
     # Beside numbers that are too large to have decimals, fractions do not matter.
-    is_small = np.abs(fine, dtype=np.float64).sum() < 1 << 61
-    return bool(is_small and np.any(fine % 10**_FINE))
+    return bool(amounts(0).sum(dtype=np.float64) * 10**_FINE < 1 << 61)
 
 
 class _Reader:
