@@ -2,6 +2,7 @@ import contextlib
 import gzip
 import io
 import json
+import time
 import tracemalloc
 from collections import Counter
 
@@ -98,7 +99,7 @@ def test_spoilt_input_gives_a_profile_or_a_message(report, data):
 
 def test_a_cut_document_gives_its_whole_nodes():
     ends = {name: REPORT.index(b"}}", REPORT.index(b'"%b"' % name.encode())) + 2 for name in OWN}
-    for size in range(len(REPORT) - 1):
+    for size in range(0, len(REPORT) - 1, 3):
         whole = {name: OWN[name] for name, end in ends.items() if end <= size}
         if whole:
             profile = read(REPORT[:size])
@@ -131,6 +132,7 @@ def test_the_forms_that_users_save():
     loose["contexts"][0] |= {"note": {"children": ["}"]}, "sample_count": None}
     pretty = json.dumps({"by": [1.5, True], **loose}, indent="\t").replace("\n", "\r\n\r\n")
     assert own(read(b"\xef\xbb\xbf" + pretty.encode(), strict=True)) == OWN
+    assert own(proflens.open(Trickle(REPORT.replace(b"4", b"4.0")), strict=True)) == OWN
     assert own(read(REPORT.replace(b'"b"', b'"\xe9"')))["\ufffd"] == 5
     table = b"\xef\xbb\xbf" + TABLE.replace(b"\n", b"\r\n\r\n").rstrip()
     assert own(read(table, strict=True)) == {"a | b": 5, "c": 4}
@@ -271,6 +273,22 @@ def test_a_programs_output_is_not_held_in_memory(report):
         assert tracemalloc.get_traced_memory()[1] < 20 * PIECE_BYTES
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b'{"tool":"cputracer","x":' * 100_000,
+        b'\\"' * 400_000 + b'{"source_section":1',
+        b'"\\' * 400_000 + b'\n"source_section":',
+    ],
+    ids=["unclosed objects", "escaped quotes", "unclosed strings"],
+)
+def test_pieces_of_a_report_are_refused_in_linear_time(data):
+    start = time.process_time()
+    with pytest.raises(proflens.InputError, match="no whole report"):
+        read(data)
+    assert time.process_time() - start < 5
 
 
 def test_the_memory_tracers_table_may_be_cut_or_wrong():

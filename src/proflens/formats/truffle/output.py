@@ -10,7 +10,7 @@ from proflens.formats.truffle.document import Document
 from proflens.formats.truffle.scan_kernel import Scanner
 from proflens.model.problems import Problem, ProblemLog
 
-_REVERSED_TOKEN = re.compile(rb'"(?:[^"\n]++|"(?=\\))*+"|[][{}]')
+_REVERSED_TOKEN = re.compile(rb'"(?:[^"\n]++|"(?=\\))*+"?|[][{}]')
 _REVERSED_LIST_KEY = re.compile(rb'\s*:\s*"(stxetnoc|eliforp|selpmas|nerdlihc)"')
 _LONGEST_LINE = 64 << 20
 
@@ -97,6 +97,8 @@ class Output:
                 document = Document(scanner, start, self._damage(scanner))
                 if document.damage or document.tool in ("cpusampler", "cputracer"):
                     return document
+            # Scanning an unclosed value again for each sign in it would take quadratic time.
+            self._position += scanner.looked_ahead
         self._position = max(self._position, after_sign - self._dropped)
         return None
 

@@ -34,6 +34,7 @@ class Scanner:
     is_malformed = cython.declare(cython.bint, visibility="readonly")
     has_profile = cython.declare(cython.bint, visibility="readonly")
     open_row = cython.declare(cython.int, visibility="readonly")
+    looked_ahead = cython.declare(cython.Py_ssize_t, visibility="readonly")
     _in_list: cython.int  # the role of the items, or 0 between an object's members
     _keys: NameTable
     _texts: NameTable
@@ -70,7 +71,9 @@ class Scanner:
             if cursor.overrun or not is_valid:
                 self._entries = entries
                 self.is_malformed = not cursor.overrun
+                self.looked_ahead = max(cursor.position - position - 1, 0)
                 return position
+        self.looked_ahead = 0
         return cursor.position
 
     def rows(self) -> tuple[Indices, Indices]:
@@ -213,6 +216,10 @@ def _read_count(at: cython.pointer[Cursor]) -> cython.longlong:
         value = 10 * value + read_u8(at) - 0x30
         if value > _LARGEST_COUNT:
             return -1
+    if at.position > start and peek_word(at) & 0xFFFF == 0x302E:  # .0
+        skip(at, 2)
+    elif _next(at) == 0x2E and at.position + 1 == at.end:
+        at.overrun = True
     if at.position == start or _next(at) not in (0x2C, 0x5D, 0x7D, 0x20, 0x0A, 0x0D, 0x09):
         return -1
     return value
