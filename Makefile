@@ -43,4 +43,5 @@ $(BIN)/python:
 
 .venv/dev-installed: $(BUILD_INPUTS) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	npm install --silent --no-save --ignore-scripts --prefix .venv speedscope@1.25.0
 	touch $@ .venv/installed

@@ -30,3 +30,10 @@ def test_the_benchmarks_run(kind, command_name):
     ]
     output = subprocess.check_output(command, cwd=ROOT, text=True)
     assert "| `copy` |" in output and f"| `{command_name}` |" in output and "| Target |" in output
+
+
+def test_the_benchmark_of_formats_runs():
+    words = ["--format=chrome", "--format=despiker", "--megabytes=0.3", "--runs=1"]
+    command = [sys.executable, "-m", "benchmarks.formats", *words]
+    output = subprocess.check_output(command, cwd=ROOT, text=True)
+    assert "| `chrome` from `chrome` |" in output and "| `despiker` |" in output

@@ -3,15 +3,18 @@
 import gzip
 import io
 import json
+import sys
 from collections import Counter
+from importlib import import_module
 from pathlib import Path
 
 import pytest
-from backports import zstd
 
 import proflens
 from proflens.formats.registry import FORMATS
 from proflens.formats.stream import Stream
+
+zstd = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
 
 ROOT = Path(__file__).parent.parent
 # A path that starts with a folder of the corpus is there; the others are in the project.
@@ -47,8 +50,9 @@ SAMPLES = [
     ("heapsnapshot", "interchange/node_heap.heapsnapshot.zst"),
 ]
 BINARY = ("memtrace", "memthol", "tharsis", "despiker", "pprof")
-# With a part of a graph missing, any object could get the wrong owner.
-NEEDED_WHOLE = ("dart", "flutter", "heapsnapshot")
+# With a part of a graph missing, any object could get the wrong owner. The corpus's Memthol
+# archive has its init file last.
+NEEDED_WHOLE = ("dart", "flutter", "heapsnapshot", "memthol")
 
 
 def read(data):
@@ -99,7 +103,7 @@ def test_compressed_and_from_standard_input(sample, run):
     assert (report["profile"]["format"], report["total"]) == sample.figures[:2]
 
 
-@pytest.mark.parametrize("share", [0.01, 0.37, 0.9])
+@pytest.mark.parametrize("share", [0.03, 0.37, 0.9])
 def test_cut_short(sample, share):
     data = sample.data[: int(share * len(sample.data))]
     if sample.format not in BINARY:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from proflens.analysis.grouping import Key
-from proflens.analysis.moments import in_one_scale
 from proflens.analysis.outline import Children, Inverted, TopDown
 from proflens.analysis.selection import Selection
 from proflens.model.arrays import Floats, Indices, Integers, Mask
+from proflens.model.levels import in_one_scale
 from proflens.model.sums_kernel import sum_by
 
 SMALLER, DEEPER, BESIDE = -1, -2, -3

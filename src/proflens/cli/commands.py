@@ -28,8 +28,9 @@ class _InOrderGroup(click.Group):
 def cli() -> None:
     """Where a program's memory, bytes and time go, and what changed.
 
-    Reads OCaml memtrace traces, Memthol dumps, the size reports of Dart and Flutter, and the
-    streams of Tharsis.prof. A file may be compressed with gzip or zstd, and - is standard input.
+    Reads memtrace and Memthol, the size reports of Dart and Flutter, Truffle's profiles,
+    Tharsis.prof, pprof, speedscope, folded stacks, Chrome traces, and V8's CPU profiles and heap
+    snapshots. A file may be compressed with gzip or zstd, and - is standard input.
 
     \b
     Examples:
@@ -242,6 +243,7 @@ def diff(old: str, new: str, **given: Any) -> None:
       proflens diff old.ctf new.ctf -m live --mine
       proflens diff old.v8.json new.v8.json --by package
       proflens diff before.tharsis after.tharsis --skip 30
+      proflens diff short.json long.json --normalise --no-idle
     """
     session = Session(given)
     before, after = session.open_all([old], [new])
@@ -279,12 +281,13 @@ def why(file: str, name: str, **given: Any) -> None:
     """Why is this kept? The shortest chain to a package, library, class or function.
 
     It follows calls if there is a precompiler trace, and else references between objects. NAME is
-    a qualified name, the end of one, or a pattern.
+    a qualified name, the end of one, or a pattern; in a V8 heap snapshot, a class or an @ID.
 
     \b
     Examples:
       proflens why app.v8.json package:http --trace app.trace.json
       proflens why app.v8.json Uri.parse
+      proflens why server.heapsnapshot Session
     """
     session = Session(given)
     session.show(session.open(file).why(name))
@@ -303,6 +306,7 @@ def objects(file: str, **given: Any) -> None:
     Examples:
       proflens objects app.v8.json
       proflens objects app.v8.json -w @unknown
+      proflens objects server.heapsnapshot --sort total
     """
     session = Session(given)
     session.show(session.open(file).objects(**given))

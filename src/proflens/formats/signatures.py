@@ -116,4 +116,5 @@ def is_folded(head: bytes) -> bool:
             return lines[0].count(b";") > 10
         fits.pop()
     has_stack = any(fit and b";" in line for fit, line in zip(fits, lines, strict=False))
-    return sum(fits) > (0.5 if has_stack else 0.8) * len(fits)
+    is_text = "\ufffd" not in b"".join(lines[: len(fits)]).decode(errors="replace")
+    return sum(fits) > (0.5 if has_stack else 0.8 if is_text else 1) * len(fits)
