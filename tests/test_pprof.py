@@ -101,7 +101,7 @@ def test_lines_labels_threads_and_times(again):
 def test_sample_types():
     writer = PprofWriter(["space/kilobytes", "delay/us", "delay/seconds", "energy/joules"])
     writer.sample("a", 1, 2, 3, 4)
-    assert [(name, *metric) for name, metric in load(writer).info().metrics.items()] == [
+    assert [(name, *metric[:3]) for name, metric in load(writer).info().metrics.items()] == [
         ("energy", 4, "joules", None),
         ("space", 1024, "bytes", None),
         ("delay", 2000, "nanoseconds", None),

@@ -85,6 +85,15 @@ def test_a_timed_sample_of_a_mixed_node_has_no_tier():
     assert profile.where(until="1s").top().total + profile.where(from_="1s").top().total == 328
 
 
+def test_a_filtered_export_keeps_times_and_tiers():
+    profile = proflens.open(EXAMPLES / "phases.json").where(focus="flush", hide="main")
+    profile.export(output := io.BytesIO(), "truffle")
+    again = proflens.open(io.BytesIO(output.getvalue()), strict=True)
+    assert again.top(by="tier").rows == profile.top(by="tier").rows
+    assert {row.name for row in again.top().rows} == {row.name for row in profile.top().rows}
+    assert sum(again.timeline().totals) == profile.top().total
+
+
 def test_time_is_a_lower_bound():
     # 328 samples of 5 ms, in a program that was busy for 2.3 s and had to start first.
     info = proflens.open(EXAMPLES / "phases.json").info()

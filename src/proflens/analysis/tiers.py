@@ -25,10 +25,13 @@ def by_own_tier(selection: Selection) -> list[Selection]:
 
 
 def by_total_tier(selection: Selection) -> list[Selection] | None:
-    """For each tier, a selection whose inclusive costs are the time that locations spent in it.
+    """For each tier, a selection whose inclusive costs are the time that locations spent in it."""
+    totals = tier_totals_of(selection)
+    return by_own_tier(totals) if totals else None
 
-    A file has these only as sums for each thread, so other filters make them unknown.
-    """
+
+def tier_totals_of(selection: Selection) -> Selection | None:
+    """A file has these only as sums for each thread, so other filters make them unknown."""
     profile = selection.profile
     if (
         profile.tier_totals is None
@@ -36,7 +39,7 @@ def by_total_tier(selection: Selection) -> list[Selection] | None:
     ):
         return None
     totals = dataclasses.replace(profile, events=profile.tier_totals, timed_events=None)
-    return by_own_tier(Selection(totals, selection.query))
+    return Selection(totals, selection.query)
 
 
 def tiers_of_rows(names: Sequence[str], columns: Sequence[NDArray[Any]]) -> list[Tiers]:

@@ -101,7 +101,8 @@ def is_pprof(head: bytes) -> bool:
             return False
         position += size
         fields.append(field)
-    return len(fields) > 1 and not {1, 2, 4, 5, 6}.isdisjoint(fields)
+    is_text = min(head, default=0) >= ord("\t")
+    return len(fields) > 1 and not is_text and not {1, 2, 4, 5, 6}.isdisjoint(fields)
 
 
 def is_folded(head: bytes) -> bool:

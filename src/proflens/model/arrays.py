@@ -1,5 +1,7 @@
 """Names for the column types, and helpers for columns that grow or never vary."""
 
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -48,3 +50,8 @@ def number_rows(*columns: NDArray[Any]) -> tuple[Indices, Indices]:
     numbers = np.empty(len(order), np.int32)
     numbers[order] = np.cumsum(is_new) - 1
     return numbers, order[is_new]
+
+
+def slices_of(lengths: Sequence[int]) -> list[slice]:
+    """The rows of parts that are joined end to end."""
+    return [slice(*bounds) for bounds in pairwise(np.cumsum([0, *lengths]).tolist())]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from proflens.model import limits
-from proflens.model.arrays import constant
+from proflens.model.arrays import constant, slices_of
 from proflens.model.errors import InputError
 from proflens.model.names_kernel import NameTable
 from proflens.model.problems import ProblemLog
@@ -15,7 +15,7 @@ from proflens.model.profile import Metric, Noise, ProfileData
 from proflens.model.stack_kernel import StackBuilder
 from proflens.model.tables import NO_STACK, Category, Events, Locations, Source
 from proflens.model.zone_kernel import ZoneBuilder
-from proflens.model.zones import FIRST_NAME, LATEST_TIME, Thread, Zones, slices_of, text_of
+from proflens.model.zones import FIRST_NAME, LATEST_TIME, Thread, Zones, text_of
 
 _Scalar = TypeVar("_Scalar", bound=np.generic)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -97,8 +96,3 @@ class Zones(NamedTuple):
 
 def text_of(name: bytes) -> str:
     return name.decode(errors="replace")
-
-
-def slices_of(lengths: Sequence[int]) -> list[slice]:
-    """The rows of parts that are joined end to end."""
-    return [slice(*bounds) for bounds in pairwise(np.cumsum([0, *lengths]).tolist())]

@@ -41,7 +41,10 @@ def _lay_out(info: Info) -> Document:
     details = Table(
         [Column("Detail", "name"), Column("Value", "place")],
         [
-            [Text(_LABELS.get(name, name.replace("_", " "))), Text(_describe(name, value))]
+            [
+                Text(_LABELS.get(name, name.replace("_", " "))),
+                Text(_describe(name, value, info.details)),
+            ]
             for name, value in info.details.items()
             if value not in (None, "") and (value or name not in ("foreign_packets", "open_zones"))
         ],
@@ -58,7 +61,7 @@ def _lay_out(info: Info) -> Document:
     ]
 
 
-def _describe(name: str, value: object) -> str:
+def _describe(name: str, value: object, details: Mapping[str, object]) -> str:
     match name, value:
         case "start_time", int(time) if time < _LAST_DATE:
             date = datetime.fromtimestamp(0, UTC) + timedelta(microseconds=time // 1000)
@@ -67,6 +70,10 @@ def _describe(name: str, value: object) -> str:
             return f"{share:.1%}"
         case "duration" | "peak_time", int(time):
             return units.duration(time)
+        case "period", int(period) | float(period):
+            return units.amount(period, str(details.get("period_unit", "nanoseconds")))
+        case _, list(numbers) | tuple(numbers):
+            return ", ".join(_describe(name, number, details) for number in numbers)
         case "word_size", bits:
             return f"{bits} bits"
         case "sample_rate", float(rate):
@@ -74,5 +81,7 @@ def _describe(name: str, value: object) -> str:
         case _, int(number) if name != "pid":
             return f"{number:,}"
         case _, Mapping() as parts:
-            return ", ".join(f"{key} {_describe(key, part)}" for key, part in parts.items() if part)
+            return ", ".join(
+                f"{key} {_describe(key, part, parts)}" for key, part in parts.items() if part
+            )
     return str(value)

@@ -50,7 +50,7 @@ def _lay_out(top: Top) -> Document:
             Column("Self"),
             Column("%", expendable=2),
             Column("Error", expendable=4),
-            *own_tiers.columns(expendable=3),
+            *own_tiers.columns(expendable=0),
             Column("", "bar", expendable=8),
             Column("Retained" if top.totals_are_retained else "Total"),
             Column("%", expendable=9),
