@@ -1,6 +1,6 @@
 // Where answers come from: the server, or a set that was saved in the page.
 
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import type { Pairs } from "./state";
 
 /** A saved page does not hold the answer. */
@@ -11,6 +11,7 @@ type Saved = { question: string; params: Pairs; answer: unknown }[];
 // A saved answer for the whole tree or table also serves for a part or another order of it.
 const REFINEMENTS = ["zoom", "sort"];
 const MOST_REMEMBERED = 40;
+const LONGEST_WAIT = 400;
 
 const token = new URLSearchParams(location.search).get("token") ?? "";
 const remembered = new Map<string, unknown>();
@@ -55,6 +56,21 @@ export async function ask<T>(question: string, params: Pairs, signal?: AbortSign
   return answer as T;
 }
 
+const pending = new Set<Promise<unknown>>();
+
+function awaited<T>(answer: Promise<T>): Promise<T> {
+  const done = () => pending.delete(answer);
+  pending.add(answer);
+  answer.then(done, done);
+  return answer;
+}
+
+async function othersAnswered(): Promise<void> {
+  const pause = (time: number) => new Promise((resolve) => setTimeout(resolve, time));
+  await pause(0);
+  await Promise.race([Promise.allSettled([...pending]), pause(LONGEST_WAIT)]);
+}
+
 /** The profile has grown: everything on the screen is asked for again. */
 export function refresh(): void {
   generation += 1;
@@ -69,8 +85,8 @@ export interface Answer<T> {
   loading: boolean;
 }
 
-/** A null question is not asked. */
-export function useAnswer<T>(question: string | null, params: Pairs): Answer<T> {
+/** A null question is not asked. One that `canWait` lets the others be answered first. */
+export function useAnswer<T>(question: string | null, params: Pairs, canWait = false): Answer<T> {
   const key = question && keyOf(question, params);
   const [settled, settle] = useState<{
     key?: string;
@@ -87,12 +103,13 @@ export function useAnswer<T>(question: string | null, params: Pairs): Answer<T> 
   }, []);
   // A slow answer is not given up for a newer profile, or a live view might never get one.
   const isStale = settled.key === key && settled.generation !== generation;
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (!question || !key || (settled.key === key && settled.generation === generation)) return;
     const about = { key, question, generation };
     if (remembered.has(key)) return settle({ ...about, data: remembered.get(key) as T });
     const control = new AbortController();
-    ask<T>(question, params, control.signal).then(
+    const asked = () => ask<T>(question, params, control.signal);
+    (canWait ? othersAnswered().then(asked) : awaited(asked())).then(
       (data) => {
         if (about.generation === generation) remembered.set(key, data);
         if (remembered.size > MOST_REMEMBERED) remembered.delete([...remembered.keys()][0]);

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from proflens.analysis.filtering import lifetimes_of
+from proflens.analysis.moments import period_of
 from proflens.analysis.selection import Selection
 from proflens.model.arrays import Counts, Indices
-from proflens.model.levels import lives_of, period_of
+from proflens.model.levels import lives_of
 from proflens.model.profile import ProfileData
 from proflens.model.sums_kernel import sum_by
 from proflens.model.tables import NEVER

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Iterable
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from proflens.analysis.matching import (
     match_texts,
 )
 from proflens.analysis.moments import period_of, time_of
+from proflens.analysis.recent import Recent
 from proflens.model.amounts import Moment, Range
 from proflens.model.arrays import Indices, Integers, Mask
 from proflens.model.errors import QueryError
@@ -28,6 +29,7 @@ from proflens.model.query import Query
 from proflens.model.samples import INTERPRETED_TIERS, UNKNOWN_TIER
 from proflens.model.tables import Category, LabelSets, Locations
 
+_STACK_MATCHES = Recent("stack matches", 4)
 HIDING = ("hide", "mine", "own")
 SETTINGS = (*HIDING, "group", "frame_zone", "frame_level")
 """These change how events are seen, not which ones count."""
@@ -81,7 +83,9 @@ def passing_events(profile: ProfileData, chosen: Filter, innermost: Callable[[],
     """`innermost` gives each event's last visible location."""
     if chosen.name == "where":
         return match_locations(profile.locations, chosen.value).take(innermost())
-    return _TESTS[chosen.name](profile, chosen.value)
+    test = partial(_TESTS[chosen.name], profile, chosen.value)
+    is_slow = chosen.name in ("focus", "ignore", "stack", "ignore_stack")
+    return _STACK_MATCHES.get(profile, chosen, test) if is_slow else test()
 
 
 def usable_filters(profile: ProfileData) -> list[str]:

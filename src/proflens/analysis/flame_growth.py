@@ -144,9 +144,9 @@ def grow(
         growth = _Growth(runs)
         zoomed, size = _follow(growth, path, key)
         least = max(least, detail.share * size)
-        if (smallest := _fill(growth, least, detail.thin_share * size, detail)) is None:
+        if (higher := _fill(growth, least, detail.thin_share * size, detail)) is None:
             break
-        least = smallest * 1.5
+        least = higher
     parent, keys, merged = np.hstack(growth.columns).astype(np.int32)
     nodes = [run.node_of_event(ranges) for run, ranges in zip(runs, growth.ranges, strict=True)]
     return Grown(parent, keys, merged, zoomed, nodes)
@@ -170,8 +170,8 @@ def _follow(
 
 
 def _fill(growth: _Growth, least: float, thin: float, detail: Detail) -> float | None:
-    """Adds all that is large enough. If that is too many nodes, gives the smallest one's size."""
-    most, smallest = growth.count - 1 + detail.nodes, np.inf
+    """Adds all that is large enough. If that is too many nodes, gives a least size to try next."""
+    most, sizes = growth.count - 1 + detail.nodes, []
     thin_depth = min(detail.thin_depth, detail.depth)
     for depth in range(detail.depth + 1):
         level = growth.next_level()
@@ -179,8 +179,9 @@ def _fill(growth: _Growth, least: float, thin: float, detail: Detail) -> float |
             break
         has_room = depth < (detail.depth if level.size.max() >= thin else thin_depth)
         is_kept = (level.size >= least) & has_room
-        smallest = level.size[is_kept].min(initial=smallest)
+        sizes.append(level.size[is_kept])
         growth.add(level, is_kept, SMALLER if has_room else DEEPER)
-        if growth.count > most and smallest < np.inf:
-            return float(smallest)
+        if growth.count > most and len(kept := np.sort(np.concatenate(sizes))):
+            # Half of the room is left for the levels that were not reached.
+            return float(max(1.5 * kept[0], kept[-min(len(kept), detail.nodes // 2 + 1)]))
     return None

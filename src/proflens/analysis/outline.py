@@ -4,7 +4,7 @@ The order does not depend on the metric or on which events pass the filters. So 
 running sums of its weights, after which any node's total is a subtraction.
 """
 
-from functools import cached_property
+from functools import cached_property, partial
 from threading import Lock
 from typing import NamedTuple
 
@@ -12,11 +12,12 @@ import numpy as np
 
 from proflens.analysis.grouping import Grouping
 from proflens.analysis.outline_kernel import children_in, split_by_caller
+from proflens.analysis.recent import Recent
 from proflens.analysis.selection import Selection
 from proflens.analysis.tree_shapes import merge_stacks
 from proflens.model.arrays import Indices, Integers, constant, with_room
 
-_MOST_KEPT = 4
+_OUTLINES = Recent("outlines", 4)
 """Of the ways to merge one profile. Each takes about as much memory as its stacks."""
 
 IN_USE = Lock()
@@ -134,12 +135,8 @@ def outline_of(
     inverted: bool,
     collapse_recursion: bool,
 ) -> TopDown | Inverted:
-    kept: dict[object, TopDown] = selection.profile.cache.setdefault("outlines", {})
     groups = grouping.of_visible_locations(selection).tobytes(), grouping.size
     key = groups, first_level and first_level.name, collapse_recursion
-    kept[key] = outline = kept.pop(key, None) or TopDown(
-        selection, grouping, first_level, collapse_recursion
-    )
-    if len(kept) > _MOST_KEPT:
-        del kept[next(iter(kept))]
+    merge = partial(TopDown, selection, grouping, first_level, collapse_recursion)
+    outline = _OUTLINES.get(selection.profile, key, merge)
     return outline.inverted if inverted else outline

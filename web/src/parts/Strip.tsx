@@ -25,7 +25,7 @@ export function useMoments(): Moments {
 export function Strip() {
   const { about, state } = usePage();
   const whole = state.filters([...TIME_FILTERS, "f.frames", "f.skip"]);
-  const { data } = useAnswer<Timeline>("timeline", [...state.pick("side"), ...whole]);
+  const { data } = useAnswer<Timeline>("timeline", [...state.pick("side"), ...whole], true);
   const { period, at } = useMoments();
   if (!data) return <div class="strip" />;
   const hasLives = about.has.includes("lives");
@@ -43,7 +43,7 @@ export function Strip() {
         height={88}
         period={period}
         marks={[
-          ...(hasLives ? [peak] : []),
+          ...(hasLives && data.peak ? [peak] : []),
           ...(at === null ? [] : [{ x: at, label: "live here" }]),
         ]}
         onDrag={selectPeriod}

@@ -12,7 +12,7 @@ import { GroupBy } from "./trees";
 const DURATIONS = ["mean", "median", "p95", "p99", "max"] as const;
 /** By these, the source picks the rows as well. */
 export const RANKINGS: string[] = ["total", "count", ...DURATIONS];
-const MOST_SHOWN = 300;
+const MOST_SHOWN = 150;
 
 export interface Compared {
   old: number;

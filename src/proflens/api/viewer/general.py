@@ -15,7 +15,7 @@ from proflens.api.viewer.workbench import Answer, Question
 from proflens.model.errors import QueryError
 
 _ROWS, _MOST_ROWS = 1000, 5000
-_NODES, _MOST_NODES = 4000, 100_000
+_NODES, _MOST_NODES = 10_000, 100_000
 _NEIGHBOURS = 12
 _POINTS, _MOST_POINTS = 400, 2000
 
@@ -79,7 +79,8 @@ def flame_graph(question: Question) -> Answer:
         question.is_on("invert"),
         question.is_on("collapse"),
         _zoom_path(question.get("zoom") or ""),
-        Detail(share=0.5 / nodes, nodes=nodes, depth=nodes // 20 + 1),
+        # By default, a pixel of a flame graph's width; a program's tree is shallow, and has room.
+        Detail((1 if question.profile.kind == "size" else 8) / nodes, nodes, nodes // 100 + 20),
     )
     old = question.selection(question.baseline) if question.baseline else None
     tree = flame(question.selection(), options, old)

@@ -17,8 +17,8 @@ from proflens.report import units
 MOST_BYTES = 10_000_000
 
 _MOST_METRICS = 8
-_MOST_NODES, _FEWEST_NODES = 30_000, 200
-_BYTES_PER_NODE = 12
+_MOST_NODES, _FEWEST_NODES = 100_000, 200
+_BYTES_PER_NODE = 6
 _LONGEST_NAME = 1000
 _MOST_DETAILS = 40
 # Details are a pass over every stack each, so a large profile gets fewer.
