@@ -138,6 +138,12 @@ export interface Flame {
   old: { self: number[]; total: number[]; significant: boolean[]; per_frame: boolean } | null;
 }
 
+/** As it is sent: each node's name, file, line and whether it is a library's are in a table. */
+export interface SentFlame extends Omit<Flame, "id" | "name" | "file" | "line" | "library"> {
+  label: number[];
+  labels: [string, string | null, number | null, boolean][];
+}
+
 export interface Timeline {
   metric: string;
   unit: string;

@@ -35,7 +35,7 @@ export const tierColour = (tier: string, isDark: boolean) =>
 /** The same name has the same colour everywhere. */
 export function nameColour(name: string, isDark: boolean, strength = 0.9): string {
   const mixed = hash(name);
-  return fill(OWN_HUES[mixed % OWN_HUES.length], strength, isDark, ((mixed >> 8) % 7) - 3);
+  return fill(OWN_HUES[mixed % OWN_HUES.length], strength, isDark, ((mixed >>> 8) % 7) - 3);
 }
 
 export function changeColour(before: number, after: number, isDark: boolean): string {

@@ -7,7 +7,7 @@ import { type Colouring, changeColour, fill, quiet, tierColour } from "../drawin
 import { useKeys } from "../keys";
 import { Choice, Legend, Search, Toggle, Toolbar } from "../parts/Controls";
 import { Facts } from "../parts/Tooltip";
-import type { Flame, Key } from "../payloads";
+import type { Flame, Key, SentFlame } from "../payloads";
 import { useAnswer } from "../source";
 import { update } from "../state";
 import { amount, change, percent, place, relativeChange, shownName, tierName } from "../units";
@@ -18,17 +18,25 @@ const MOST_CRUMBS = 6;
 export function useFlame() {
   const { state } = usePage();
   const shape = state.pick("by", "invert", "collapse", "zoom");
-  const answer = useAnswer<Flame>("flame", [...state.selection(), ...shape]);
-  return { ...answer, data: useMemo(() => answer.data && withIds(answer.data), [answer.data]) };
+  const answer = useAnswer<SentFlame>("flame", [...state.selection(), ...shape]);
+  return { ...answer, data: useMemo(() => answer.data && unpacked(answer.data), [answer.data]) };
 }
 
-function withIds(tree: Flame): Flame {
+function unpacked(tree: SentFlame): Flame {
   const id = [""];
   for (let node = 1; node < tree.key.length; node++) {
     const key = tree.key[node];
     id.push(key < 0 ? "" : `${id[tree.parent[node]]}${key.toString(36)}.`);
   }
-  return { ...tree, id };
+  const labels = tree.label.map((index) => tree.labels[index]);
+  return {
+    ...tree,
+    id,
+    name: labels.map((label) => label[0]),
+    file: labels.map((label) => label[1]),
+    line: labels.map((label) => label[2]),
+    library: labels.map((label) => label[3]),
+  };
 }
 
 export const keyOf = (tree: Flame, node: number): Key => ({

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from proflens.analysis.diff import total_change
 from proflens.analysis.flame import FlameOptions, flame
 from proflens.analysis.flame_growth import Detail
@@ -12,6 +14,7 @@ from proflens.analysis.summary import summarise, total_of
 from proflens.analysis.zones.windows import WINDOWING, period_around
 from proflens.api.profile import Profile, diff
 from proflens.api.viewer.workbench import Answer, Question
+from proflens.model.arrays import number_rows
 from proflens.model.errors import QueryError
 
 _ROWS, _MOST_ROWS = 1000, 5000
@@ -84,18 +87,18 @@ def flame_graph(question: Question) -> Answer:
     )
     old = question.selection(question.baseline) if question.baseline else None
     tree = flame(question.selection(), options, old)
-    names, files, lines, _ = zip(*map(tree.key_of, range(len(tree))), strict=True)
+    # Each name is sent once. A merged node's has its count in it.
+    label, examples = number_rows(tree.key, tree.merged, np.arange(len(tree)) == 0)
+    labels = [(*tree.key_of(n)[:3], tree.key.item(n) in tree.libraries) for n in examples.tolist()]
     before = tree.baseline
     return {
         "unit": tree.unit,
         "key": tree.key,
         "parent": tree.parent,
-        "name": names,
-        "file": files,
-        "line": lines,
+        "label": label,
+        "labels": labels,
         "self": tree.self,
         "total": tree.total,
-        "library": [key in tree.libraries for key in tree.key.tolist()],
         "tiers": tree.tiers or None,
         "old": before
         and {
