@@ -56,7 +56,7 @@ def saved_page(workbench: Workbench, most_bytes: int = MOST_BYTES) -> str:
     for by in grouping_names(workbench.new.data, first_metric)[1:]:
         saving.add_tables([*selections[0], ("by", by)])
     own = import_module(f"{__package__}.{workbench.new.kind}")
-    for selection in selections[-len(metrics) :] if sides else selections:
+    for selection in (each for each in selections if not sides or "side" in dict(each)):
         side, metric = ([p for p in selection if p[0] == key] for key in ("side", "metric"))
         for question, asked in own.saved_questions(workbench, metric):
             saving.add(question, [*side, *asked])

@@ -35,7 +35,7 @@ class SourceRoots:
             raise QueryError(f"{path.name} cannot be read: {error.strerror}") from None
         if len(data) > _MOST_BYTES:
             raise QueryError(f"{path.name} is too large to show")
-        return re.split(r"\r?\n", data.decode("utf-8-sig", "replace").removesuffix("\n"))
+        return [line.decode("utf-8-sig", "replace") for line in data.splitlines()]
 
     def _find(self, file: str) -> Path:
         """The file whose path under its root ends as `file` does, or the other way round."""
