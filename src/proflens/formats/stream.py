@@ -35,7 +35,7 @@ class Stream:
         """Of a program's own output, before a buried report."""
         self._pieces = _read_pieces(file, size, progress)
         magic = self.peek(4)
-        if magic.startswith((_GZIP, *_ZSTD)):
+        if is_compressed(magic):
             self._pieces = self._decompress(self.as_file(), magic)
             self.expected_bytes *= _TYPICAL_COMPRESSION
 
@@ -92,7 +92,7 @@ class Stream:
         return memoryview(data)
 
     def as_file(self) -> IO[bytes]:
-        return io.BufferedReader(_PiecesFile(self._pieces), PIECE_BYTES)
+        return file_of(self._pieces)
 
     def _decompress(self, file: IO[bytes], magic: bytes) -> Iterator[bytes]:
         unpacked, fault = _open_compressed(file, magic)
@@ -108,6 +108,14 @@ class Stream:
         except fault as error:
             message = f"the compressed data is damaged, so what was read may be wrong: {error}"
             self.problems.add("compression", message, offset)
+
+
+def is_compressed(head: bytes) -> bool:
+    return head.startswith((_GZIP, *_ZSTD))
+
+
+def file_of(pieces: Iterator[bytes]) -> IO[bytes]:
+    return io.BufferedReader(_PiecesFile(pieces), PIECE_BYTES)
 
 
 def _read_pieces(file: IO[bytes], size: int, progress: Progress | None) -> Iterator[bytes]:

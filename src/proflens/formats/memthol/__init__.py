@@ -10,7 +10,8 @@ from proflens.model import limits
 from proflens.model.errors import InputError
 from proflens.model.profile import ProfileData
 
-_INIT = "init.memthol"
+INIT = "init.memthol"
+_SCRATCH = "tmp.memthol"
 _BATCH = re.compile(r"\d+\.memthol\.diff")
 _TAR_MAGIC = slice(257, 262)
 
@@ -22,7 +23,20 @@ def recognise(head: bytes) -> bool:
 def find_folder(path: Path) -> Path | None:
     """A dump is named by its folder, or by any of its files."""
     folder = path.parent if _is_part(path.name) and path.is_file() else path
-    return folder if (folder / _INIT).is_file() else None
+    return folder if (folder / INIT).is_file() else None
+
+
+def parts_in(folder: Path) -> list[Path]:
+    paths = folder.iterdir() if folder.is_dir() else ()
+    return [path for path in paths if _is_part(path.name) and path.is_file()]
+
+
+def awaits_dump(path: Path) -> bool:
+    """Whether it is a folder in which a program has yet to start one."""
+    if not path.is_dir():
+        return False
+    names = (each.name for each in path.iterdir() if not each.name.startswith("."))
+    return all(name == _SCRATCH or _BATCH.fullmatch(name) for name in names)
 
 
 def read_folder(folder: Path, progress: Progress | None) -> ProfileData:
@@ -42,7 +56,7 @@ def _read_files(files: Iterator[tuple[PurePath, bytes]]) -> ProfileData:
         folders.add(path.parent)
         if len(folders) > 1:
             raise InputError("the archive holds several Memthol dumps; unpack it and name one")
-        if path.name == _INIT:
+        if path.name == INIT:
             dump.add_init(data)
         else:
             dump.add_batch(path.name, data)
@@ -52,7 +66,7 @@ def _read_files(files: Iterator[tuple[PurePath, bytes]]) -> ProfileData:
 
 
 def _folder_files(folder: Path, progress: Progress | None) -> Iterator[tuple[PurePath, bytes]]:
-    sizes = {p: p.stat().st_size for p in folder.iterdir() if _is_part(p.name) and p.is_file()}
+    sizes = {p: p.stat().st_size for p in parts_in(folder)}
     done, total = 0, sum(sizes.values())
     limits.INPUT_BYTES.check(total)
     for path in sorted(sizes):
@@ -82,4 +96,4 @@ def _archived_files(stream: Stream) -> Iterator[tuple[PurePath, bytes]]:
 
 
 def _is_part(name: str) -> bool:
-    return name == _INIT or bool(_BATCH.fullmatch(name))
+    return name == INIT or bool(_BATCH.fullmatch(name))

@@ -1,5 +1,6 @@
 """Gathers the files of a Memthol dump, in any order, into a profile."""
 
+import copy
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -64,7 +65,8 @@ class Dump:
     def profile(self) -> ProfileData:
         if self._init is None:
             raise InputError("the Memthol dump has no init.memthol")
-        words, heap, stack, labels, start, end = self._columns()
+        problems = copy.deepcopy(self._problems)  # More batches may be added later.
+        words, heap, stack, labels, start, end = self._columns(problems)
         stacks, node_of_stack = self._stacks.tree(self._init.site_first, self._bytes)
         blocks = Blocks(
             samples=words,
@@ -89,7 +91,7 @@ class Dump:
             duration=max(int(np.max(column, initial=0)) for column in times),
             clock_origin=self._init.start or None,
             details={"word_size": self._init.word_bytes * 8, "batches": len(self._batches)},
-            problems=self._problems.summary(),
+            problems=problems.summary(),
         )
 
     def _row(self, record: Allocation) -> _Row:
@@ -99,7 +101,7 @@ class Dump:
         died = NEVER if record.died is None else record.died
         return record.words, _HEAP_OF_KIND[record.kind], record.stack, labels, record.born, died
 
-    def _columns(self) -> np.ndarray[tuple[int, int], np.dtype[np.int64]]:
+    def _columns(self, problems: ProblemLog) -> np.ndarray[tuple[int, int], np.dtype[np.int64]]:
         row_of_uid: dict[int, int] = {}
         rows: list[_Row] = []
         died: dict[int, int] = {}
@@ -109,7 +111,7 @@ class Dump:
                 if row_of_uid.setdefault(uid, len(rows)) == len(rows):
                     rows.append(row)
                 else:
-                    self._problems.add(
+                    problems.add(
                         "repeated-block",
                         f"{batch.name} allocates block {uid} again, which was left out; "
                         "the folder may mix two runs",
@@ -119,7 +121,7 @@ class Dump:
                     died.setdefault(row_of_uid[death.uid], death.time)
                 else:
                     message = f"{batch.name} frees an unknown block; a batch may be missing"
-                    self._problems.add("stray-collection", message, death.offset)
+                    problems.add("stray-collection", message, death.offset)
         columns = np.array(rows, np.int64).reshape(-1, 6).T.copy()
         *_, start, end = columns
         end[list(died)] = list(died.values())

@@ -62,6 +62,11 @@ class CaptureReader:
         events = sum(thread.reader.details()["events"] for thread in self._threads.values())
         return {"events": events, "chunks": self._chunks}
 
+    def move_to(self, recording: ZoneRecording) -> None:
+        self._recording = recording
+        for thread in self._threads.values():
+            thread.move_to(recording)
+
     def feed(self, piece: bytes) -> None:
         data, self._header = self._header + piece, b""
         # Chunks are small, so each thread's are joined before they are decoded.
@@ -151,6 +156,11 @@ class _Thread:
                 return
             self.reader.resume_at(self._positions[following])
             self.reader.feed(memoryview(data)[self._positions[following] - first :])
+
+    def move_to(self, recording: ZoneRecording) -> None:
+        self.reader.move_to(recording)
+        decoded = slice(bisect_right(self._positions, self.reader.position) - 1)
+        del self._positions[decoded], self._offsets[decoded]
 
     def _locate(self, position: int) -> int:
         chunk = bisect_right(self._positions, position) - 1

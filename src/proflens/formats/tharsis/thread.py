@@ -28,6 +28,7 @@ class ThreadReader:
         expected_zones = min(expected_bytes // _BYTES_PER_ZONE, _MOST_EXPECTED)
         self._zones = recording.thread(thread, expected_zones)
         self._decoder = EventDecoder(recording, self._zones, self._skipped)
+        self._thread, self._earlier_events = thread, 0
         self._unread = b""
         self.position = 0
         """Of the first byte that is not decoded."""
@@ -35,7 +36,12 @@ class ThreadReader:
         self._left_out_zeros = 0
 
     def details(self) -> dict[str, int]:
-        return {"events": self._decoder.events}
+        return {"events": self._earlier_events + self._decoder.events}
+
+    def move_to(self, recording: ZoneRecording) -> None:
+        self._earlier_events += self._decoder.events
+        self._zones = recording.thread(self._thread)
+        self._decoder = EventDecoder(recording, self._zones, self._skipped)
 
     @property
     def is_stuck(self) -> bool:
