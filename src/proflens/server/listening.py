@@ -18,6 +18,7 @@ class Listener:
         """Port 0 is any that is free."""
         self._host = host = host.strip("[]")
         self._token = secrets.token_urlsafe(24)
+        self._is_stopped = False
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         try:
             self._socket = socket.create_server((host, port), family=family)
@@ -30,8 +31,14 @@ class Listener:
         name = "localhost" if bound.is_unspecified else f"[{host}]" if ":" in host else host
         self.url = f"http://{name}:{port}/?token={self._token}"
 
+    def stop(self) -> None:
+        """From any thread, and also before `serve`."""
+        self._is_stopped = True
+
     def serve(self, app: "ASGIApp") -> None:
         """Until the process is interrupted."""
+        import logging
+
         import uvicorn
 
         from proflens.server.guard import Guard
@@ -46,9 +53,21 @@ class Listener:
             access_log=False,
             proxy_headers=False,
             server_header=False,
-            timeout_graceful_shutdown=1,
+            timeout_graceful_shutdown=0,
             h11_max_incomplete_event_size=_LONGEST_REQUEST,
         )
         # Without this, a small answer waits 40 ms for the acknowledgement of its headers.
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        uvicorn.Server(config).run([self._socket])
+        listener = self
+
+        class Server(uvicorn.Server):
+            async def on_tick(self, counter: int) -> bool:
+                return listener._is_stopped or await super().on_tick(counter)
+
+            async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+                # Nobody waits for an answer that is being worked out, nor to hear that it was lost.
+                logging.disable()
+                self.force_exit = True
+                await super().shutdown(sockets)
+
+        Server(config).run([self._socket])
