@@ -10,6 +10,7 @@ from proflens.analysis.filtering import usable_filters
 from proflens.analysis.grouping import grouping_names
 from proflens.analysis.moments import time_of
 from proflens.analysis.selection import Selection
+from proflens.analysis.zones.dropped import dropped_frames
 from proflens.analysis.zones.framing import frames_of
 from proflens.model.problems import Problem
 from proflens.model.profile import ProfileData
@@ -131,6 +132,8 @@ def _measure_tables(profile: ProfileData, query: Query) -> dict[str, Any]:
         details["zones"] = len(events)
         details["open_zones"] = sum(len(thread.open_rows) for thread in zones.threads)
         details["frames"] = max(len(frames.row) for frames in frames_of(profile, query))
+        if dropped := dropped_frames(profile, query):
+            details["frames_dropped"] = dropped
         details["variables"] = sum(int(t.marks.log.is_variable().sum()) for t in zones.threads)
     else:
         details["events"] = len(events)

@@ -42,6 +42,10 @@ STACK_NODES = Limit("PROFLENS_MAX_STACK_NODES", 200_000_000, "stack nodes")
 UNIT_DEPTH = Limit("PROFLENS_MAX_UNIT_DEPTH", 200, "program units inside each other")
 EXPANSION = Limit("PROFLENS_MAX_EXPANSION", 1000, "stack locations for each byte of input")
 RESULT_ROWS = Limit("PROFLENS_MAX_RESULT_ROWS", 5_000_000, "rows or points in one result")
+LIVE_EVENTS = Limit(
+    "PROFLENS_MAX_LIVE_EVENTS", 1_000_000, "zones and variables that despiker holds"
+)
+"""Going over it is no error: frames that are neither slow nor recent are dropped."""
 
 # A small file may hold a few very deep stacks, so its expansion is judged as if it had this size.
 _SMALLEST_JUDGED_SIZE = 32 << 10

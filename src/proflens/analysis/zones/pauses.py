@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from proflens.analysis.quantiles import rank_of
+from proflens.analysis.zones.dropped import real_numbers
 from proflens.analysis.zones.frame_times import FrameTimes
 from proflens.analysis.zones.framing import node_depths
 from proflens.analysis.zones.variation import Variation
@@ -38,6 +39,12 @@ def pacing(times: FrameTimes, limit: int) -> Pacing:
     # A frame may lie inside another.
     end = np.maximum.accumulate(end)[:-1]
     gaps, intervals = start[1:] - end, np.diff(start)
+    # Where frames were dropped, nothing is known of the time between those that are left.
+    dropped_before = real_numbers(times.profile, times.selection.query, numbers) - numbers
+    known = np.flatnonzero(np.diff(dropped_before) == 0)
+    numbers, end, gaps, intervals = (column[known] for column in (numbers, end, gaps, intervals))
+    if not intervals.any():
+        return Pacing(None, None, ())
     usual_interval = np.sort(intervals)[rank_of(50, len(intervals))]
     variation = Variation(intervals)
     # The pause must be most of the delay, and cost at least half a frame.
@@ -50,12 +57,14 @@ def pacing(times: FrameTimes, limit: int) -> Pacing:
             end.item(i),
             gaps.item(i),
             is_unusual.item(i),
-            _zone_filling(times, end.item(i), start.item(i + 1)) if is_unusual[i] else None,
+            _zone_filling(times, end.item(i), end.item(i) + gaps.item(i))
+            if is_unusual[i]
+            else None,
         )
         for i in longest[gaps[longest] > 0].tolist()
     )
     return Pacing(
-        1e9 * len(intervals) / int(start[-1] - start[0]),
+        1e9 * len(intervals) / int(intervals.sum()),
         1e9 / int(usual_interval) if usual_interval else None,
         tuple(pauses),
     )
