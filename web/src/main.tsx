@@ -1,13 +1,12 @@
 import { render } from "preact";
 import { App } from "./App";
-import type { About } from "./payloads";
-import { ask } from "./source";
+import { firstAbout } from "./live/Waiting";
 import { start } from "./state";
 import "./style.css";
 
 const root = document.getElementById("root") as HTMLElement;
 
-ask<About>("about", []).then(
+firstAbout(root).then(
   (about) => {
     document.title = `${about.new.name} · proflens`;
     start(about.start);

@@ -8,6 +8,7 @@ from click.shell_completion import get_completion_class
 
 import proflens
 from proflens.cli import options
+from proflens.cli.despiker import despiker
 from proflens.cli.export import export
 from proflens.cli.options import FILTERS, ReportCommand, parse_series
 from proflens.cli.session import Session
@@ -310,6 +311,7 @@ def objects(file: str, **given: Any) -> None:
 
 
 cli.add_command(view)
+cli.add_command(despiker)
 cli.add_command(export)
 
 

@@ -3,25 +3,35 @@
 import gc
 import os
 import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import click
 
+import proflens
 from proflens.cli import options
-from proflens.cli.options import FILTERS, ReportCommand
+from proflens.cli.options import FILTERS, ReportCommand, take_filters
 from proflens.cli.session import Session, tell
 from proflens.model.background import Background
+from proflens.model.errors import InputError, ProflensError
+from proflens.model.query import Query
 
 if TYPE_CHECKING:
-    from starlette.types import ASGIApp
-
+    from proflens.api.live.follower import Follower
+    from proflens.model.profile import ProfileData
     from proflens.server.listening import Listener
 
+_DART_OPTIONS = ("trace", "obfuscation_map", "collapse_anonymous_closures")
+
 serving_options = options.combined(
-    click.option("--addr", default="127.0.0.1", metavar="HOST", help="Default: this machine only."),
     click.option(
-        "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: any."
+        "-a", "--addr", default="127.0.0.1", metavar="HOST", help="Default: this machine only."
+    ),
+    click.option(
+        "-p", "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: any."
     ),
     click.option(
         "--open/--no-open", "opens", default=None, help="Start a browser. Default: in a terminal."
@@ -46,6 +56,7 @@ def view(
     """Look at it in the browser. Two files are compared.
 
     The first line printed is the URL. It holds a token, without which the server answers nothing.
+    A memtrace file, a Memthol dump, a Tharsis.prof stream or a pipe is followed as it grows.
 
     \b
     Examples:
@@ -53,50 +64,97 @@ def view(
       proflens view old.v8.json new.v8.json
       proflens view profile0.raw.prof profile1.raw.prof --threads
     """
+    from proflens.api.live.pipe import is_pipe, standard_input
     from proflens.server.listening import Listener
 
+    filters = take_filters(dict(given))
+    input_format, is_strict = given["input_format"], given["strict"]
+    is_dart = any(given[name] for name in _DART_OPTIONS)
     listener, session = Listener(addr, port), Session(given)
+    if files == ("-",) and is_pipe("-") and not is_dart:
+        standard_input()
     # Reading leaves the interpreter free for much of its time.
     importing = Background(lambda: import_module("uvicorn"))
-    inputs = [[file] for file in files] if len(files) == 2 and not threads else [files]
-    *old, new = session.open_all(*inputs)
-    importing.result()
 
+    from proflens.api.live.follower import Follower
+    from proflens.api.live.opening import follow_files
     from proflens.api.viewer.opening import open_workbench
-    from proflens.server.app import make_app
+    from proflens.api.viewer.source_roots import SourceRoots
+    from proflens.api.viewer.workbench import Workbench, state_of
 
-    workbench = open_workbench(
-        new, old[0] if old else None, metric, source_roots, session.reading_words()
-    )
-    notes = [problem.message for side in (*old, new) for problem in side.problems]
-    if old and new.format == "tharsis":
-        notes.append("two streams are compared; if they are threads of one run, add --threads")
-    serve(listener, make_app(lambda: workbench), opens, notes)
+    def opened(new: "proflens.Profile", old: "proflens.Profile | None" = None) -> Workbench:
+        return open_workbench(new, old, metric, source_roots, session.reading_words())
+
+    def load() -> "ProfileData":
+        profile = session.open(*files)
+        opened(profile)  # Refuses filters that make no sense.
+        return profile.whole().data
+
+    def prepare(data: "ProfileData") -> Workbench:
+        """A growing profile may lack, so far, what its filters name."""
+        if is_strict and data.problems:
+            raise InputError("; ".join(problem.message for problem in data.problems))
+        workbench = opened(proflens.Profile(data))
+        start = [*state_of(Query().where(filters)), *workbench.start]
+        return replace(workbench, start=start, sources=sources)
+
+    sources, notes = SourceRoots(source_roots), []
+    if is_dart or (len(files) == 2 and not threads):
+        inputs = [[file] for file in files] if len(files) == 2 and not threads else [files]
+        *old, new = session.open_all(*inputs)
+        follower = Follower(new.data.name, None, prepare, opened(new, *old))
+        if old and new.format == "tharsis":
+            notes.append("two streams are compared; if they are threads of one run, add --threads")
+    else:
+        follower = follow_files(files, input_format, load, prepare)
+    importing.result()
+    is_opened = sys.stdout.isatty() and has_screen() if opens is None else opens
+    serve(listener, follower, is_opened, notes)
 
 
 view.params += FILTERS
 
 
-def serve(listener: "Listener", app: "ASGIApp", opens: bool | None, warnings: list[str]) -> None:
+def serve(
+    listener: "Listener",
+    follower: "Follower",
+    opens: bool,
+    warnings: Sequence[str] = (),
+    gives_up: bool = True,
+) -> None:
+    """If it `gives_up`, a pipe that turns out to hold no profile is an error, as a file is."""
+    from proflens.server.live import make_live_app
+
+    failures: list[ProflensError] = []
+
+    def give_up(error: ProflensError) -> None:
+        failures.append(error)
+        listener.stop()
+
     print(listener.url, flush=True)
+    follower.start(partial(tell, "warning"), give_up if gives_up else None)
     for warning in warnings:
         tell("warning", warning)
     if not listener.is_private:
         tell("warning", "other machines can reach this address, and the traffic is not encrypted")
     if sys.stdout.isatty():
         click.echo("Press Ctrl+C to stop.", err=True)
-    if opens or (opens is None and sys.stdout.isatty() and _has_screen()):
+    if opens:
         import webbrowser
 
+        # A browser that inherited the pipe would keep it open after us, and so stall its writer.
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         Background(lambda: webbrowser.open(listener.url))
     gc.enable()
     try:
-        listener.serve(app)
+        listener.serve(make_live_app(follower))
     except KeyboardInterrupt:
         raise click.exceptions.Exit from None
+    if failures:
+        raise failures[0]
 
 
-def _has_screen() -> bool:
+def has_screen() -> bool:
     """Without one, a browser for text would take over the terminal."""
     return sys.platform != "linux" or bool(
         {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & {*os.environ}

@@ -2,6 +2,7 @@ import { commandLine } from "../command";
 import { usePage } from "../context";
 import { download } from "../download";
 import { useKeys } from "../keys";
+import { Live } from "../live/Live";
 import { update } from "../state";
 import { duration } from "../units";
 import type { View } from "../views";
@@ -40,6 +41,7 @@ export function Header({ view }: { view: View }) {
       <span class="dim subtitle">
         {about.format} {about.kind} profile{about.old ? "s" : length}
       </span>
+      <Live />
       {about.problems.length > 0 && (
         <button type="button" class="badge" onClick={() => update({ view: null })}>
           Damaged

@@ -20,6 +20,7 @@ QUESTIONS = {
     "timeline": "general.timeline",
     "moments": "general.moments",
     "source": "general.source",
+    "retained": "retained.retained",
 }
 _BY_KIND = ("heap", "size", "samples", "zones")
 

@@ -1,0 +1,1 @@
+"""Follows an input that is still being written."""
