@@ -23,6 +23,7 @@ _USUAL_NAME = "frame"
 
 @click.command()
 @click.option(
+    "-i",
     "--frameInfo",
     "name",
     default=_USUAL_NAME,
@@ -30,6 +31,7 @@ _USUAL_NAME = "frame"
     help=f"The zone that is a frame; {_ANY_NAME} for any. Default: {_USUAL_NAME}.",
 )
 @click.option(
+    "-n",
     "--frameNestLevel",
     "level",
     type=click.IntRange(0),
@@ -39,7 +41,7 @@ _USUAL_NAME = "frame"
 )
 @click.option(
     "-r",
-    "--raw-input",
+    "--file-raw",
     "files",
     multiple=True,
     metavar="FILE",

@@ -41,7 +41,6 @@ export function Header({ view }: { view: View }) {
       <span class="dim subtitle">
         {about.format} {about.kind} profile{about.old ? "s" : length}
       </span>
-      <Live />
       {about.problems.length > 0 && (
         <button type="button" class="badge" onClick={() => update({ view: null })}>
           Damaged
@@ -62,6 +61,7 @@ export function Header({ view }: { view: View }) {
         </span>
       )}
       <span class="spacer" />
+      <Live />
       <button type="button" onClick={copyCommand}>
         Copy as command
       </button>
