@@ -144,17 +144,17 @@ def test_the_sender_is_never_stalled_and_a_kill_loses_nothing_that_was_saved(tmp
 
 
 def test_the_page_says_what_was_dropped_and_saves_what_is_kept(window, tmp_path, run):
-    whole, pieces = tmp_path / "whole.despiker", list(sent(3000, {50}))
+    whole, pieces = tmp_path / "whole.despiker", list(sent(3000, {300}))
     words = "--frameInfo", "frame", "--frameNestLevel", "0", "--no-open"
     variables = os.environ | {LIMIT: "4000", "PROFLENS_SAVE": whole}
     with served(*words, command="despiker", stdin=subprocess.PIPE, env=variables) as server:
-        write(server.stdin, b"".join(pieces[:60]))
-        until(lambda: total(server.url) == (60 * 6 + 9) * MS * 100)
+        write(server.stdin, b"".join(pieces[:310]))
+        until(lambda: total(server.url) == (310 * 6 + 9) * MS * 100)
         page = window.open(server.url).page
         assert "view=frames" in page.url
-        with page.expect_response(lambda response: "retained?frame=50" in response.url):
-            window.open(server.url, ("view", "frames"), ("frame", 50))
-        write(server.stdin, b"".join(pieces[60:]))
+        with page.expect_response(lambda response: "retained?frame=300" in response.url):
+            window.open(server.url, ("view", "frames"), ("frame", 300))
+        write(server.stdin, b"".join(pieces[310:]))
         server.stdin.close()
         expect(page.get_by_label("Input")).to_have_text("Ended")
         with page.expect_download() as download:
@@ -165,9 +165,10 @@ def test_the_page_says_what_was_dropped_and_saves_what_is_kept(window, tmp_path,
         expect(page.locator("#dropped h2")).to_have_text(
             f"{3000 - dropped} of 3,000 frames are kept"
         )
-        assert (worst := kept.frames().worst[0].index) != 50
+        worst = kept.frames().worst[0].index
+        assert worst < 300
         expect(page.locator("#dropped")).to_contain_text(
-            f"frame {worst} was the program's frame 50"
+            f"frame {worst} was the program's frame 300"
         )
     assert "frames dropped" in run("info", download.value.path()).stdout
     assert whole.read_bytes() == b"".join(pieces)
