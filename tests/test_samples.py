@@ -157,3 +157,58 @@ def test_stacks_as_entries():
     )
     assert [entry.root_name for entry in hottest.entries[:3]] == ["escape", "row", "frame"]
     assert isinstance(hottest.entries[0], proflens.StackTraceEntry) and hottest.entries[0].tier == 2
+
+
+def through(profile, to, **options):
+    profile.export(output := io.BytesIO(), to, **options)
+    return proflens.open(io.BytesIO(output.getvalue()))
+
+
+def changed(old, new, **options):
+    rows = proflens.diff(old, new, n=0, **options).rows
+    return {row.name for row in rows if row.significant or not (row.total_old and row.total_new)}
+
+
+@pytest.mark.parametrize("to", ["pprof", "speedscope"])
+def test_a_diff_does_not_depend_on_the_format(to):
+    old, new = (proflens.open(EXAMPLES / f"orders_{run}.json") for run in ("before", "after"))
+    for pair in ((old, through(new, to)), (through(old, to), through(new, to))):
+        assert changed(*pair, metric="samples") == {"is_known", "validate"}
+
+
+def test_runs_at_different_periods_are_compared_by_time():
+    text = (EXAMPLES / "orders_before.json").read_text()
+    old, slower = (
+        proflens.open(io.BytesIO(t.encode()))
+        for t in (text, text.replace('"period":10', '"period":50'))
+    )
+    assert proflens.diff(old, slower).metric == "time" and "is_known" in changed(old, slower)
+    assert not changed(old, slower, metric="samples") and not changed(old, slower, normalise=True)
+
+
+@pytest.mark.parametrize("to", ["speedscope", "truffle", "folded"])
+def test_an_export_of_one_tier_keeps_its_samples(to):
+    profile = proflens.open(EXAMPLES / "phases.json").where(tier=0)
+    assert through(profile, to).top().total == profile.top().total
+
+
+def test_unknown_tiers_are_no_part_of_the_share():
+    report = proflens.open(EXAMPLES / "phases.json").where(from_=0).interpreted()
+    assert report.unknown and report.total + report.unknown == 328 and "unknown" in report.to_text()
+
+
+def test_a_normalised_picture():
+    old, new = folded("a 3000\nb 1000\n"), folded("a 9000\nb 3000\n")
+    assert "12,000" not in new.picture(baseline=old, normalise=True).to_svg()
+    assert "12,000" in new.picture(baseline=old).to_svg()
+
+
+def test_my_code(corpus):
+    for name, hidden in (("go_cpu.pb.gz", "regexp"), ("viztracer_trace.json", "JSONDecoder")):
+        profile = proflens.open(corpus / "interchange" / name)
+        assert (
+            hidden in profile.top().to_text()
+            and hidden not in profile.where(mine=True).top().to_text()
+        )
+    own = folded("run (profile.py:1);accept (app/socket.py:3) 5\n").where(mine=True, idle=False)
+    assert [row.name for row in own.top().rows] == ["accept", "run"]

@@ -1,5 +1,6 @@
 """Pairs the rows of two runs, although lines may have moved in between."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
 
@@ -12,6 +13,7 @@ _Function = tuple[str, str | None]
 
 # Each line in the old run is tried against this many alike lines in the new one.
 _MOST_CANDIDATES = 16
+_OBJECT_HASH = re.compile(r"(?<=\w)@[0-9a-f]{1,8}(?=$| \()")
 
 
 def identities(
@@ -21,7 +23,8 @@ def identities(
     if exact_names:
         return lambda key: key, lambda key: key
     if by == "line":
-        return _line_mover(old.locations, new.locations), lambda key: key
+        mover = _line_mover(old.locations, new.locations)
+        return mover, lambda key: key._replace(name=_without_hash(key.name))
     if by == "process":
         # Process ids change by themselves, so processes are paired in order.
         pairs = zip(old.sources, new.sources, strict=False)
@@ -32,9 +35,14 @@ def identities(
 
 def _by_name(profile: ProfileData, newest: ProfileData) -> Identity:
     if profile.stable_names is None:
-        return lambda key: Key(key.name, key.file)
+        return lambda key: Key(_without_hash(key.name), key.file)
     stable = profile.stable_names(profile.locations.name.names, newest.locations.name.names)
-    return lambda key: Key(stable(key.name), key.file)
+    return lambda key: Key(_without_hash(stable(key.name)), key.file)
+
+
+def _without_hash(name: str) -> str:
+    """Java names an object by its class and a hash that changes with every run."""
+    return _OBJECT_HASH.sub("", name) if "@" in name else name
 
 
 def _line_mover(old: Locations, new: Locations) -> Identity:
@@ -54,6 +62,7 @@ def _line_mover(old: Locations, new: Locations) -> Identity:
     }
 
     def moved(key: Key) -> Key:
+        key = key._replace(name=_without_hash(key.name))
         function, line = (key.name, key.file), key.line or 0
         line = paired.get((function, line), line + shifts.get(function, 0))
         return key._replace(line=key.line and line)
@@ -64,7 +73,7 @@ def _line_mover(old: Locations, new: Locations) -> Identity:
 def _lines_by_span(locations: Locations) -> dict[tuple[_Function, tuple[int, int]], list[int]]:
     lines = defaultdict(list)
     for row in range(1, len(locations)):
-        function = locations.name.text(row), locations.file.text(row) or None
+        function = _without_hash(locations.name.text(row)), locations.file.text(row) or None
         span = int(locations.column[row]), int(locations.end_column[row])
         lines[function, span].append(int(locations.line[row]))
     return lines

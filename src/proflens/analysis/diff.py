@@ -14,7 +14,6 @@ from proflens.analysis.significance import Judge
 from proflens.analysis.summary import Summary, summarise
 from proflens.analysis.zones.framing import FRAMING
 from proflens.model.arrays import constant
-from proflens.model.errors import QueryError
 from proflens.model.problems import Problem
 from proflens.model.profile import Noise
 
@@ -78,21 +77,9 @@ class DiffValues:
 def compare(
     old: Selection, new: Selection, sort: Sort, limit: int, exact_names: bool, normalise: bool
 ) -> DiffValues:
-    check_comparable(old.profile, new.profile)
-    if (old.metric.name, old.metric.unit) != (new.metric.name, new.metric.unit):
-        names = [
-            m.name for m in old.profile.metrics if m[:2] in [n[:2] for n in new.profile.metrics]
-        ]
-        raise QueryError(
-            f"{old.profile.name} measures {old.metric.name} ({old.metric.unit}), but "
-            f"{new.profile.name} {new.metric.name} ({new.metric.unit})"
-            + f"; use -m {' or '.join(names)}"
-            * bool(names)
-        )
+    check_comparable(old, new)
     keys, groupings = _aligned_groupings(old, new, exact_names)
     judge = Judge(old, new, normalise)
-    if normalise and old.profile.zones:
-        raise QueryError("zones are compared per frame, so --normalise makes no sense for them")
     before, after = costs(old, groupings[0]), costs(new, groupings[1])
     summations = summation(old, groupings[0]), summation(new, groupings[1])
     significant = judge.is_significant(before, after, summations)

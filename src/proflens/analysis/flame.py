@@ -29,6 +29,8 @@ class FlameOptions(NamedTuple):
     zoom: Sequence[int | Key] = ()
     """The path from the root to the node that fills the picture, as keys or their numbers."""
     detail: Detail = Detail()
+    normalise: bool = False
+    """Whether the new run is scaled to the old one's total."""
 
 
 class Baseline(NamedTuple):
@@ -114,17 +116,18 @@ def flame(selection: Selection, options: FlameOptions, old: Selection | None = N
         raise QueryError(f"a picture needs a depth of 1 or more, not {options.detail.depth}")
     sides, judge = [selection], None
     if old:
-        check_comparable(old.profile, selection.profile)
-        sides, judge = [old, selection], Judge(old, selection)
+        check_comparable(old, selection)
+        sides, judge = [old, selection], Judge(old, selection, options.normalise)
     levels = [_Levels.of(side) for side in sides]
     key, numberings = _paired_keys(sides, levels) if old else _own_keys(levels[0])
     frames = judge.frames if judge else None
+    divisors = frames or ((1, 1 / judge.scale) if judge and judge.scale != 1 else None)
     shape = options.invert, options.collapse_recursion
     with IN_USE:
         runs = [
             Run(side, outline_of(side, level.of_stacks, level.first, *shape), numbering, count)
             for side, level, numbering, count in zip(
-                sides, levels, numberings, frames or [1] * len(sides), strict=True
+                sides, levels, numberings, divisors or [1] * len(sides), strict=True
             )
         ]
         grown = grow(runs, options.detail, options.zoom, key)
@@ -132,14 +135,18 @@ def flame(selection: Selection, options: FlameOptions, old: Selection | None = N
         _costs(side, nodes, grown.parent)
         for side, nodes in zip(sides, grown.node_of_event, strict=True)
     ]
-    amounts = [cost.value / frames[run] if frames else cost.value for run, cost in enumerate(costs)]
+    amounts = [
+        cost.value / divisors[run] if divisors else cost.value for run, cost in enumerate(costs)
+    ]
     summary, filters, problems = report_fields(selection.profile, selection.query)
     baseline = None
     if old and judge:
         significant = _significant(judge, costs, grown)
         own, total = amounts[0]
         baseline = Baseline(summarise(old.profile), own, total, significant, judge.noise, frames)
-        filters = tuple(dict.fromkeys(old.query.describe() + filters))
+        filters = tuple(
+            dict.fromkeys(old.query.describe() + filters + ("--normalise",) * options.normalise)
+        )
         problems = tuple(
             problem._replace(message=f"{side.profile.name}: {problem.message}")
             for side in sides
@@ -156,7 +163,7 @@ def flame(selection: Selection, options: FlameOptions, old: Selection | None = N
         by=levels[-1].asked.name,
         inverted=options.invert,
         recursion_collapsed=options.collapse_recursion,
-        error=None if frames else costs[-1].take((1, [0])).errors()[0],
+        error=None if divisors else costs[-1].take((1, [0])).errors()[0],
         parent=grown.parent,
         key=grown.key,
         merged=grown.merged,

@@ -34,13 +34,17 @@ class Run:
     """A selection's weights along an outline."""
 
     def __init__(
-        self, selection: Selection, outline: TopDown | Inverted, key_of_label: Indices, frames: int
+        self,
+        selection: Selection,
+        outline: TopDown | Inverted,
+        key_of_label: Indices,
+        divisor: float,
     ) -> None:
         self._outline, self._key_of_label = outline, key_of_label
         weights, scale = selection.weights, 1.0
         if selection.metric.scaled:
             weights, scale = in_one_scale(selection.profile, weights)
-        self._scale = scale / frames
+        self._scale = scale / divisor
         count = len(outline.order)
         self._running = np.zeros(count + 1, np.int64)
         own = sum_by(outline.stack_of_event, weights, count)

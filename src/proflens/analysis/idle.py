@@ -46,7 +46,7 @@ def _find_idle(locations: Locations) -> Mask:
     is_idle &= locations.is_library | file.is_any("") | name.is_any("(idle)")
     modules = [re.split(r"[/\\]", text)[-1] for text in file.names]
     in_module = np.array([module in _PYTHON_WAITS for module in modules])[file.codes]
-    for row in np.flatnonzero(in_module).tolist():
+    for row in np.flatnonzero(in_module & locations.is_library).tolist():
         waits = _PYTHON_WAITS[modules[file.codes[row]]]
         is_idle[row] = name.text(row).rpartition(".")[2] in waits
     return is_idle

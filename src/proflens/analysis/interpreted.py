@@ -31,6 +31,8 @@ class InterpretedValues(Report):
     metric: str
     unit: str
     total: float
+    unknown: float
+    """Of no known tier, and so not in the total."""
     interpreted: float
     rows: tuple[HotRow, ...]
     more_rows: int
@@ -44,7 +46,7 @@ def still_interpreted(profile: ProfileData, query: Query, limit: int) -> Interpr
     grouping = grouping_of(busy)
     sides = [Selection(profile, busy.query.where({"tier": t})) for t in ("interpreted", "compiled")]
     interpreted, compiled = (costs(side, grouping).value[0] for side in sides)
-    total = busy.total().value.item()
+    total = (interpreted + compiled).sum().item()
     hot = np.flatnonzero((interpreted > compiled) & (interpreted >= HOT_SHARE * total))
     chosen = largest(interpreted, hot, grouping.key, limit)
     return InterpretedValues(
@@ -52,6 +54,7 @@ def still_interpreted(profile: ProfileData, query: Query, limit: int) -> Interpr
         metric=busy.metric.name,
         unit=busy.metric.unit,
         total=total,
+        unknown=busy.total().value.item() - total,
         interpreted=interpreted.sum().item(),
         rows=tuple(HotRow(*key, interpreted.item(row), compiled.item(row)) for row, key in chosen),
         more_rows=len(hot) - len(chosen),

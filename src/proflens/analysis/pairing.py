@@ -6,12 +6,34 @@ import numpy as np
 
 from proflens.analysis.alignment import identities
 from proflens.analysis.grouping import Grouping, Key
+from proflens.analysis.selection import Selection
 from proflens.model.arrays import Indices
 from proflens.model.errors import QueryError
 from proflens.model.profile import ProfileData
 
 
-def check_comparable(old: ProfileData, new: ProfileData) -> None:
+def default_metric(old: ProfileData, new: ProfileData) -> str | None:
+    """Counts of samples that were taken at different periods say less than their times."""
+    periods = {source.scale for side in (old, new) for source in side.sources}
+    have_time = all(any(m.name == "time" for m in side.metrics) for side in (old, new))
+    return "time" if old.kind == "samples" and len(periods) > 1 and have_time else None
+
+
+def check_comparable(old: Selection, new: Selection) -> None:
+    _check_kinds(old.profile, new.profile)
+    if (old.metric.name, old.metric.unit) != (new.metric.name, new.metric.unit):
+        names = [
+            m.name for m in old.profile.metrics if m[:2] in [n[:2] for n in new.profile.metrics]
+        ]
+        raise QueryError(
+            f"{old.profile.name} measures {old.metric.name} ({old.metric.unit}), but "
+            f"{new.profile.name} {new.metric.name} ({new.metric.unit})"
+            + f"; use -m {' or '.join(names)}"
+            * bool(names)
+        )
+
+
+def _check_kinds(old: ProfileData, new: ProfileData) -> None:
     if old.kind != new.kind:
         raise QueryError(f"a {old.kind} profile cannot be compared with a {new.kind} profile")
     if old.measures != new.measures:

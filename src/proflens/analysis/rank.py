@@ -225,7 +225,7 @@ def _with_tiers(
 
 def _idle(selection: Selection) -> float | None:
     profile = selection.profile
-    if profile.kind != "samples" or selection.metric.unit not in ("nanoseconds", "samples"):
+    if profile.kind == "heap" or selection.metric.unit not in ("nanoseconds", "samples"):
         return None
     if not idle_locations(profile).any():
         return 0

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from proflens.analysis.selection import Estimate, Selection, Summation
 from proflens.model.arrays import Floats, Mask
+from proflens.model.errors import QueryError
 from proflens.model.profile import Noise
 
 if TYPE_CHECKING:
@@ -25,9 +26,11 @@ class Judge:
     """Compares the amounts of two selections."""
 
     def __init__(self, old: Selection, new: Selection, normalise: bool = False) -> None:
-        self._old, self._new = old, new
+        self._old, self._new, self._normalise = old, new, normalise
         self.scale = 1.0
         """What the new amounts are multiplied by, so that the two totals are equal."""
+        if normalise and old.profile.zones:
+            raise QueryError("zones are compared per frame, so --normalise makes no sense for them")
         if normalise:
             before, after = old.total().value.item(), new.total().value.item()
             self.scale = before / after if before and after else 1.0
@@ -70,7 +73,10 @@ class Judge:
         """
         level = FALSE_ALARMS / max(1, int(np.count_nonzero(before.value + after.value)))
         if self.noise == Noise.SAMPLED:
-            sides = _as_samples(self._old, before), _as_samples(self._new, after, self.scale)
+            sides = (
+                _as_samples(self._old, before, self._normalise),
+                _as_samples(self._new, after, self._normalise, self.scale),
+            )
             # If nothing changed, the deviance exceeds t with a chance of at most 2 exp(-t / 2).
             return _sampling_deviance(*sides) > 2 * math.log(2 / level)
         if self.noise == Noise.FRAMES and self.frames:
@@ -124,11 +130,14 @@ def _recurs_in_one(old: "PerFrame", new: "PerFrame", frames: tuple[int, int]) ->
 
 
 def _as_samples(
-    selection: Selection, estimate: Estimate, factor: float = 1
+    selection: Selection, estimate: Estimate, is_normalised: bool, factor: float = 1
 ) -> tuple[Floats, Floats]:
     """Amounts as counts of samples, and what one sample stands for in each."""
     metric, value = selection.metric, estimate.value.astype(np.float64)
-    finest = min(source.scale for source in selection.profile.sources) * metric.quantum
+    # A heap's count of samples stands for bytes. Any other count is compared as it is shown.
+    has_rate = metric.scaled or (selection.profile.kind == "heap" and not is_normalised)
+    finest = min(source.scale for source in selection.profile.sources) if has_rate else 1
+    finest *= metric.quantum
     scales = np.full(value.shape, float(finest))
     if not metric.scaled:
         return value / metric.quantum, scales * factor

@@ -32,7 +32,13 @@ def exported(data: ProfileData, query: Query, to: str) -> bytes:
     chosen = writable(to)
     if data.kind not in chosen.writes:
         raise QueryError(f"a {data.kind} profile cannot be written as {to}")
-    if data.zones and chosen.keeps_times:
+    # Times go with the metric of time alone, and a timed sample may have no known tier.
+    keeps_times = chosen.keeps_times and not query.values_of("tier")
+    if data.zones and keeps_times and query.metric not in (None, "time"):
+        if "size" not in chosen.writes:
+            raise QueryError(f"{to} holds zones with their times, so -m makes no sense for it")
+        keeps_times = False
+    if data.zones and keeps_times:
         from proflens.analysis.zones.excerpt import zone_excerpt
 
         excerpt = zone_excerpt(Selection(data, query))
@@ -41,7 +47,7 @@ def exported(data: ProfileData, query: Query, to: str) -> bytes:
 
         # A Flutter report's first metric is of its files, and a program tree is of its code.
         query = query._replace(by="function") if to == "dart-tree" else query
-        selection = Selection(data.with_times() if chosen.keeps_times else data, query)
+        selection = Selection(data.with_times() if keeps_times else data, query)
         excerpt = stack_excerpt(selection, every_metric=to == "pprof")
     written: bytes = chosen.module.write(excerpt)
     return written

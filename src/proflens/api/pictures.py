@@ -19,6 +19,8 @@ def picture_of(
     depth: int | None,
     width: int | None,
 ) -> Picture:
+    if options.normalise and old is None:
+        raise QueryError("--normalise needs a --baseline")
     if style is None:
         style = "treemap" if new.profile.kind == "size" else "flamegraph"
     if style not in _STYLES:

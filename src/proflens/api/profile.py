@@ -254,6 +254,7 @@ class Profile:
         at: TimeText | None = None,
         invert: bool = False,
         collapse_recursion: bool = False,
+        normalise: bool = False,
         depth: int | None = None,
         width: int | None = None,
     ) -> "Picture":
@@ -263,10 +264,13 @@ class Profile:
         while a `Profile` keeps its own. `depth` is in levels, and `width` in pixels.
         """
         from proflens.analysis.flame import FlameOptions
+        from proflens.analysis.pairing import default_metric
         from proflens.analysis.selection import Selection
         from proflens.api.pictures import picture_of
 
         sides = [self] if baseline is None else [self, self._as_baseline(baseline)]
+        if baseline is not None:
+            metric = metric or default_metric(sides[1].data, self.data)
         new, *old = (
             Selection(
                 side.data if baseline is None else _comparable(side.data),
@@ -274,7 +278,7 @@ class Profile:
             )
             for side in sides
         )
-        options = FlameOptions(invert, collapse_recursion)
+        options = FlameOptions(invert, collapse_recursion, normalise=normalise)
         return picture_of(new, old[0] if old else None, style, options, depth, width)
 
     def export(
@@ -288,6 +292,7 @@ class Profile:
         baseline: "Profile | Input | Sequence[Input] | None" = None,
         invert: bool = False,
         collapse_recursion: bool = False,
+        normalise: bool = False,
         depth: int | None = None,
         width: int | None = None,
     ) -> None:
@@ -300,6 +305,7 @@ class Profile:
 
         drawing: dict[str, Any] = {"by": by, "baseline": baseline, "depth": depth, "width": width}
         drawing |= {"invert": invert, "collapse_recursion": collapse_recursion}
+        drawing |= {"normalise": normalise}
         check_format(to, drawing)
         inputs = self.data.inputs
         if baseline is not None:
@@ -387,10 +393,12 @@ def diff(
     `normalise` compares shares of the total, for runs of different length.
     """
     from proflens.analysis.diff import compare
+    from proflens.analysis.pairing import default_metric
     from proflens.analysis.selection import Selection
     from proflens.report.views.diff import Diff
 
     sides = [side if isinstance(side, Profile) else open(side) for side in (old, new)]
+    metric = metric or default_metric(sides[0].data, sides[1].data)
     before, after = (
         Selection(s.data if exact_names else _comparable(s.data), s.query.measuring(metric, by, at))
         for s in sides

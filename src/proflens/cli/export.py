@@ -21,6 +21,7 @@ from proflens.cli.session import Session, writing_output
     metavar="OLD",
     help="Draw what changed since this run.",
 )
+@click.option("--normalise", "--normalize", is_flag=True, help="Scale to the baseline's total.")
 @click.option("--invert", is_flag=True, help="Draw the sites first, and then their callers.")
 @click.option("--collapse-recursion", is_flag=True, help="Draw a function once in each stack.")
 @click.option("--depth", type=int, metavar="N", help="Draw N levels. Default: up to 100.")

@@ -13,9 +13,19 @@ from proflens.model.tables import NO_STACK, Category, Locations, Tag
 _LIBRARY_FILE = re.compile(
     r"(^|/)(site-packages|dist-packages|node_modules|lib-python|lib-graalpython|vendor|gems)/"
     r"|/lib/(python|graalpy)\d|/pkg/mod/|/go[\d.]*/src/(?!\w+\.\w+/)|/\.cargo/|^/rustc/"
-    r"|^/usr/(lib|include)|^node:|^<frozen "
+    r"|^/usr/(lib|include)|^node:|^<frozen |@v\d[^/]*/"
+    # Go's own packages, in a build with trimmed paths.
+    r"|^(runtime|internal|bufio|bytes|compress|container|context|crypto|encoding|fmt|hash|io|maps"
+    r"|math|net|os|reflect|regexp|slices|sort|strconv|strings|sync|syscall|time|unicode)/.*\.(go|s)$"
 )
-_LIBRARY_NAME = re.compile(r"(runtime|syscall|sync|internal/\w+)\.|TopLevelExceptionHandler@|<<")
+_LIBRARY_NAME = re.compile(
+    r"(runtime|syscall|sync|internal/\w+)\.|TopLevelExceptionHandler@|<<|JSON(De|En)coder\."
+)
+# py-spy leaves out the folders of the import path. Programs have modules of these names too.
+_STANDARD_MODULES = sys.stdlib_module_names - {
+    *("calendar", "cmd", "code", "email", "html", "numbers", "parser", "platform", "profile"),
+    *("secrets", "site", "stat", "symbol", "test", "token", "trace", "types", "wave"),
+}
 
 
 class Place(NamedTuple):
@@ -65,8 +75,17 @@ def guess_libraries(name: Category, file: Category) -> Mask:
     return is_library
 
 
+def libraries_by_name(name: Category) -> Mask:
+    """For zones, which have no file unless a tracer names them `function (file:line)`."""
+    found = [
+        text.endswith(")") and _is_library(text.rpartition(" (")[2].rpartition(":")[0])
+        for text in name.names
+    ]
+    is_library: Mask = np.array(found)[name.codes]
+    return is_library
+
+
 def _is_library(file: str) -> bool:
-    # py-spy leaves out the folders of the import path.
     module = file.partition("/")[0].removesuffix(".py")
-    is_python = file.endswith(".py") and module in sys.stdlib_module_names
+    is_python = file.endswith(".py") and module in _STANDARD_MODULES
     return is_python or bool(_LIBRARY_FILE.search(file))

@@ -1,6 +1,7 @@
 """Collects the logs of a program's threads, from any format, and makes them a profile."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,6 +11,7 @@ from proflens.model import limits
 from proflens.model.arrays import constant, slices_of
 from proflens.model.errors import InputError
 from proflens.model.names_kernel import NameTable
+from proflens.model.places import libraries_by_name
 from proflens.model.problems import ProblemLog
 from proflens.model.profile import Metric, Noise, ProfileData
 from proflens.model.stack_kernel import StackBuilder
@@ -68,11 +70,12 @@ class ZoneRecording:
             many = f"{left_open:,} zones were" if left_open > 1 else "1 zone was"
             self.problems.add("open-zones", f"{many} never left, and counted up to the last event")
         zone_names = self.zone_names.names()
+        locations = Locations.named([NO_STACK, *map(text_of, zone_names[1:])])
         count = len(node)
         return ProfileData(
             format=format_name,
             kind="zones",
-            locations=Locations.named([NO_STACK, *map(text_of, zone_names[1:])]),
+            locations=replace(locations, is_library=libraries_by_name(locations.name)),
             stacks=stacks,
             events=Events(
                 stack=node,

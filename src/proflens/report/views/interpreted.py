@@ -27,6 +27,8 @@ class Interpreted(InterpretedValues, Result):
 def _lay_out(report: Interpreted) -> Document:
     share = units.percent(report.interpreted, report.total) or "none"
     amount = f"{share} of {units.amount(report.total, report.unit)}, leaving out known waits"
+    if report.unknown:
+        amount += f" and {units.amount(report.unknown, report.unit)} of unknown tier"
     blocks = [*heading(report), subject("Interpreted", report.filters, amount)]
     if not report.total:
         return [*blocks, nothing(report.filters)]

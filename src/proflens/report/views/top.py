@@ -48,7 +48,7 @@ def _lay_out(top: Top) -> Document:
     table = Table(
         [
             Column("Self"),
-            Column("%", expendable=2),
+            Column("%", expendable=0 if top.tiers else 2),
             Column("Error", expendable=4),
             *own_tiers.columns(expendable=0),
             Column("", "bar", expendable=8),
