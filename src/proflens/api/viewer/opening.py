@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 
-from proflens.analysis.pairing import check_comparable
+from proflens.analysis.pairing import check_comparable, default_metric
 from proflens.analysis.selection import Selection
 from proflens.api.profile import Profile
 from proflens.api.viewer.source_roots import SourceRoots
@@ -33,8 +33,9 @@ def fixed_workbench(
 
 
 def _first_metric(new: Profile, old: Profile | None, metric: str | None) -> list[tuple[str, str]]:
-    for side in filter(None, (old, new)):
-        Selection(side.data, side.query.measuring(metric))  # Refuses what makes no sense.
+    metric = metric or (default_metric(old.data, new.data) if old else None)
+    # A selection refuses what makes no sense.
+    sides = [Selection(side.data, side.query.measuring(metric)) for side in (old, new) if side]
     if old:
-        check_comparable(old.data, new.data)
+        check_comparable(*sides)
     return [("metric", metric)] if metric and metric != new.data.metrics[0].name else []
