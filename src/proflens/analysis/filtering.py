@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Iterable
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -16,17 +16,20 @@ from proflens.analysis.matching import (
     match_stacks,
     match_texts,
 )
-from proflens.analysis.moments import lives_of, period_of, time_of
+from proflens.analysis.moments import period_of, time_of
+from proflens.analysis.recent import Recent
 from proflens.model.amounts import Moment, Range
 from proflens.model.arrays import Indices, Integers, Mask
 from proflens.model.errors import QueryError
 from proflens.model.filters import SPECS, Filter, flag_of
+from proflens.model.levels import lives_of
 from proflens.model.patterns import Pattern, Sequence
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
 from proflens.model.samples import INTERPRETED_TIERS, UNKNOWN_TIER
 from proflens.model.tables import Category, LabelSets, Locations
 
+_STACK_MATCHES = Recent("stack matches", 4)
 HIDING = ("hide", "mine", "own")
 SETTINGS = (*HIDING, "group", "frame_zone", "frame_level")
 """These change how events are seen, not which ones count."""
@@ -80,7 +83,9 @@ def passing_events(profile: ProfileData, chosen: Filter, innermost: Callable[[],
     """`innermost` gives each event's last visible location."""
     if chosen.name == "where":
         return match_locations(profile.locations, chosen.value).take(innermost())
-    return _TESTS[chosen.name](profile, chosen.value)
+    test = partial(_TESTS[chosen.name], profile, chosen.value)
+    is_slow = chosen.name in ("focus", "ignore", "stack", "ignore_stack")
+    return _STACK_MATCHES.get(profile, chosen, test) if is_slow else test()
 
 
 def usable_filters(profile: ProfileData) -> list[str]:
@@ -137,7 +142,7 @@ def _live_during(profile: ProfileData, bounds: Range[Moment]) -> Mask:
     return (lives.start < period.stop) & (lives.end > period.start)
 
 
-def _lifetimes(profile: ProfileData) -> Integers:
+def lifetimes_of(profile: ProfileData) -> Integers:
     """A block that was never collected counts as living to the end."""
     lives = lives_of(profile)
     lifetimes: Integers = np.minimum(lives.end, profile.duration or 0)
@@ -193,7 +198,7 @@ _TESTS: dict[str, Callable[[ProfileData, Any], Mask]] = {
     "live_throughout": _live_throughout,
     "live_during": _live_during,
     "size": lambda p, bounds: period_of(p, bounds).holds(p.events.quantities["size"]),
-    "lifetime": lambda p, bounds: period_of(p, bounds).holds(_lifetimes(p)),
+    "lifetime": lambda p, bounds: period_of(p, bounds).holds(lifetimes_of(p)),
     "heap": in_heaps,
     "tier": _in_tiers,
     "idle": lambda p, wanted: idle_events(p) == wanted,

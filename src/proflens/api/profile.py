@@ -98,7 +98,10 @@ class Profile:
         retained = {}
         if self.data.calls and by in ("package", "library"):
             retained = {row.name: row.retained for row in self.deps(by, n=0).rows}
-        return Top(**vars(rank(self.data, self.query.measuring(metric, by, at), sort, n, retained)))
+        values = rank(self.data, self.query.measuring(metric, by, at), sort, n, retained)
+        if self.data.objects and self.data.objects.dominators:
+            values = dataclasses.replace(values, totals_are_retained=True)
+        return Top(**vars(values))
 
     def tree(
         self,
@@ -130,17 +133,23 @@ class Profile:
         by: str | None = None,
         *,
         series: Mapping[str, Filters] | None = None,
+        series_file: str | os.PathLike[str] | None = None,
         points: int = defaults.POINTS,
         n: int = defaults.SERIES,
     ) -> "Timeline":
         """Live memory, or another metric, over time.
 
         It is split into the `n` largest groups `by` something, or into named `series`, where an
-        event joins the first whose filters it passes. The rest goes to `(other)`.
+        event joins the first whose filters it passes. The rest goes to `(other)`. The series of
+        a `series_file`, as the viewer saves it, come first.
         """
         from proflens.analysis.timeline import timeline
         from proflens.report.views.timeline import Timeline
 
+        if series_file is not None:
+            from proflens.formats.series_file import read_series_file
+
+            series = read_series_file(series_file).followed_by(series or {})
         named = {name: Query().where(filters) for name, filters in (series or {}).items()}
         query = self.query.measuring(metric, by)
         return Timeline(**vars(timeline(self.data.with_times(), query, named, points, n)))
@@ -256,6 +265,7 @@ class Profile:
         at: TimeText | None = None,
         invert: bool = False,
         collapse_recursion: bool = False,
+        normalise: bool = False,
         depth: int | None = None,
         width: int | None = None,
     ) -> "Picture":
@@ -265,10 +275,13 @@ class Profile:
         while a `Profile` keeps its own. `depth` is in levels, and `width` in pixels.
         """
         from proflens.analysis.flame import FlameOptions
+        from proflens.analysis.pairing import default_metric
         from proflens.analysis.selection import Selection
         from proflens.api.pictures import picture_of
 
         sides = [self] if baseline is None else [self, self._as_baseline(baseline)]
+        if baseline is not None:
+            metric = metric or default_metric(sides[1].data, self.data)
         new, *old = (
             Selection(
                 side.data if baseline is None else _comparable(side.data),
@@ -276,7 +289,7 @@ class Profile:
             )
             for side in sides
         )
-        options = FlameOptions(invert, collapse_recursion)
+        options = FlameOptions(invert, collapse_recursion, normalise=normalise)
         return picture_of(new, old[0] if old else None, style, options, depth, width)
 
     def export(
@@ -290,6 +303,7 @@ class Profile:
         baseline: "Profile | Input | Sequence[Input] | None" = None,
         invert: bool = False,
         collapse_recursion: bool = False,
+        normalise: bool = False,
         depth: int | None = None,
         width: int | None = None,
         source_roots: Sequence[str | os.PathLike[str]] = (),
@@ -304,6 +318,7 @@ class Profile:
 
         drawing: dict[str, Any] = {"by": by, "baseline": baseline, "depth": depth, "width": width}
         drawing |= {"invert": invert, "collapse_recursion": collapse_recursion}
+        drawing |= {"normalise": normalise}
         check_format(to, drawing | {"source_roots": tuple(source_roots)})
         if to == "html" and at is not None:
             raise QueryError("--at makes no sense for html; there is --live-at")
@@ -414,10 +429,12 @@ def diff(
     `normalise` compares shares of the total, for runs of different length.
     """
     from proflens.analysis.diff import compare
+    from proflens.analysis.pairing import default_metric
     from proflens.analysis.selection import Selection
     from proflens.report.views.diff import Diff
 
     sides = [side if isinstance(side, Profile) else open(side) for side in (old, new)]
+    metric = metric or default_metric(sides[0].data, sides[1].data)
     before, after = (
         Selection(s.data if exact_names else _comparable(s.data), s.query.measuring(metric, by, at))
         for s in sides

@@ -8,6 +8,7 @@ from click.shell_completion import get_completion_class
 
 import proflens
 from proflens.cli import options
+from proflens.cli.despiker import despiker
 from proflens.cli.export import export
 from proflens.cli.options import FILTERS, ReportCommand, parse_series
 from proflens.cli.session import Session
@@ -29,8 +30,9 @@ class _InOrderGroup(click.Group):
 def cli() -> None:
     """Where a program's memory, bytes and time go, and what changed.
 
-    Reads OCaml memtrace traces, Memthol dumps, the size reports of Dart and Flutter, and the
-    streams of Tharsis.prof. A file may be compressed with gzip or zstd, and - is standard input.
+    Reads memtrace and Memthol, the size reports of Dart and Flutter, Truffle's profiles,
+    Tharsis.prof, pprof, speedscope, folded stacks, Chrome traces, and V8's CPU profiles and heap
+    snapshots. A file may be compressed with gzip or zstd, and - is standard input.
 
     \b
     Examples:
@@ -118,6 +120,7 @@ def tree(files: tuple[str, ...], **given: Any) -> None:
     metavar="'NAME: FILTERS'",
     help="Add a series. An event joins the first that it passes, or else (other).",
 )
+@options.series_file
 @options.points
 @options.input_and_output
 def timeline(
@@ -133,6 +136,7 @@ def timeline(
       proflens timeline app.ctf --mine --by function
       proflens timeline app.ctf -m allocated --from 1s --until 2s
       proflens timeline app.ctf --series 'cache: --focus Cache' --series 'big: --size 4KiB..'
+      proflens timeline app.ctf --series-file app.series.json
     """
     session, named = Session(given), parse_series(series)
     profile = session.open(*files)
@@ -243,6 +247,7 @@ def diff(old: str, new: str, **given: Any) -> None:
       proflens diff old.ctf new.ctf -m live --mine
       proflens diff old.v8.json new.v8.json --by package
       proflens diff before.tharsis after.tharsis --skip 30
+      proflens diff short.json long.json --normalise --no-idle
     """
     session = Session(given)
     before, after = session.open_all([old], [new])
@@ -280,12 +285,13 @@ def why(file: str, name: str, **given: Any) -> None:
     """Why is this kept? The shortest chain to a package, library, class or function.
 
     It follows calls if there is a precompiler trace, and else references between objects. NAME is
-    a qualified name, the end of one, or a pattern.
+    a qualified name, the end of one, or a pattern; in a V8 heap snapshot, a class or an @ID.
 
     \b
     Examples:
       proflens why app.v8.json package:http --trace app.trace.json
       proflens why app.v8.json Uri.parse
+      proflens why server.heapsnapshot Session
     """
     session = Session(given)
     session.show(session.open(file).why(name))
@@ -304,12 +310,14 @@ def objects(file: str, **given: Any) -> None:
     Examples:
       proflens objects app.v8.json
       proflens objects app.v8.json -w @unknown
+      proflens objects server.heapsnapshot --sort total
     """
     session = Session(given)
     session.show(session.open(file).objects(**given))
 
 
 cli.add_command(view)
+cli.add_command(despiker)
 cli.add_command(export)
 
 

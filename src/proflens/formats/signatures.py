@@ -48,12 +48,15 @@ def is_cpu_profile(head: bytes) -> bool:
 
 def is_speedscope(head: bytes) -> bool:
     keys = ("profiles", "shared", "activeProfileIndex", "exporter")
-    return bool(_IS_JSON.match(head)) and (b"speedscope.app" in head or _has_key(head, *keys))
+    is_likely = b"speedscope.app" in head or _has_key(head, *keys)
+    return bool(_IS_JSON.match(head)) and is_likely and not is_chrome_trace(head)
 
 
 def is_chrome_trace(head: bytes) -> bool:
     keys = ("traceEvents", "ph", "displayTimeUnit", "otherData", "systemTraceEvents")
-    return bool(_IS_JSON.match(head)) and _has_key(head, *keys)
+    # Each of these may push the events out of the head: from DevTools, PyTorch and viztracer.
+    openings = ("metadata", "stackFrames", "schemaVersion", "deviceProperties", "file_info")
+    return bool(_IS_JSON.match(head)) and (_has_key(head, *keys) or first_key(head) in openings)
 
 
 TRUFFLE_MEMBER = re.compile(
@@ -98,7 +101,8 @@ def is_pprof(head: bytes) -> bool:
             return False
         position += size
         fields.append(field)
-    return len(fields) > 1 and not {1, 2, 4, 5, 6}.isdisjoint(fields)
+    is_text = min(head, default=0) >= ord("\t")
+    return len(fields) > 1 and not is_text and not {1, 2, 4, 5, 6}.isdisjoint(fields)
 
 
 def is_folded(head: bytes) -> bool:
@@ -113,4 +117,5 @@ def is_folded(head: bytes) -> bool:
             return lines[0].count(b";") > 10
         fits.pop()
     has_stack = any(fit and b";" in line for fit, line in zip(fits, lines, strict=False))
-    return sum(fits) > (0.5 if has_stack else 0.8) * len(fits)
+    is_text = "\ufffd" not in b"".join(lines[: len(fits)]).decode(errors="replace")
+    return sum(fits) > (0.5 if has_stack else 0.8 if is_text else 1) * len(fits)

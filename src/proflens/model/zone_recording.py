@@ -1,21 +1,23 @@
 """Collects the logs of a program's threads, from any format, and makes them a profile."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from proflens.model import limits
-from proflens.model.arrays import constant
+from proflens.model.arrays import constant, slices_of
 from proflens.model.errors import InputError
 from proflens.model.names_kernel import NameTable
+from proflens.model.places import libraries_by_name
 from proflens.model.problems import ProblemLog
 from proflens.model.profile import Metric, Noise, ProfileData
 from proflens.model.stack_kernel import StackBuilder
 from proflens.model.tables import NO_STACK, Category, Events, Locations, Source
 from proflens.model.zone_kernel import ZoneBuilder
-from proflens.model.zones import FIRST_NAME, LATEST_TIME, Thread, Zones, slices_of, text_of
+from proflens.model.zones import FIRST_NAME, LATEST_TIME, Thread, Zones, text_of
 
 _Scalar = TypeVar("_Scalar", bound=np.generic)
 
@@ -68,11 +70,12 @@ class ZoneRecording:
             many = f"{left_open:,} zones were" if left_open > 1 else "1 zone was"
             self.problems.add("open-zones", f"{many} never left, and counted up to the last event")
         zone_names = self.zone_names.names()
+        locations = Locations.named([NO_STACK, *map(text_of, zone_names[1:])])
         count = len(node)
         return ProfileData(
             format=format_name,
             kind="zones",
-            locations=Locations.named([NO_STACK, *map(text_of, zone_names[1:])]),
+            locations=replace(locations, is_library=libraries_by_name(locations.name)),
             stacks=stacks,
             events=Events(
                 stack=node,

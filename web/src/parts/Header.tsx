@@ -2,6 +2,7 @@ import { commandLine } from "../command";
 import { usePage } from "../context";
 import { download } from "../download";
 import { useKeys } from "../keys";
+import { Live } from "../live/Live";
 import { update } from "../state";
 import { duration } from "../units";
 import type { View } from "../views";
@@ -60,6 +61,7 @@ export function Header({ view }: { view: View }) {
         </span>
       )}
       <span class="spacer" />
+      <Live />
       <button type="button" onClick={copyCommand}>
         Copy as command
       </button>

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from proflens.analysis.diff import total_change
 from proflens.analysis.flame import FlameOptions, flame
 from proflens.analysis.flame_growth import Detail
@@ -12,10 +14,11 @@ from proflens.analysis.summary import summarise, total_of
 from proflens.analysis.zones.windows import WINDOWING, period_around
 from proflens.api.profile import Profile, diff
 from proflens.api.viewer.workbench import Answer, Question
+from proflens.model.arrays import number_rows
 from proflens.model.errors import QueryError
 
 _ROWS, _MOST_ROWS = 1000, 5000
-_NODES, _MOST_NODES = 4000, 100_000
+_NODES, _MOST_NODES = 10_000, 100_000
 _NEIGHBOURS = 12
 _POINTS, _MOST_POINTS = 400, 2000
 
@@ -79,22 +82,23 @@ def flame_graph(question: Question) -> Answer:
         question.is_on("invert"),
         question.is_on("collapse"),
         _zoom_path(question.get("zoom") or ""),
-        Detail(share=0.5 / nodes, nodes=nodes, depth=nodes // 20 + 1),
+        # By default, a pixel of a flame graph's width; a program's tree is shallow, and has room.
+        Detail((1 if question.profile.kind == "size" else 8) / nodes, nodes, nodes // 100 + 20),
     )
     old = question.selection(question.baseline) if question.baseline else None
     tree = flame(question.selection(), options, old)
-    names, files, lines, _ = zip(*map(tree.key_of, range(len(tree))), strict=True)
+    # Each name is sent once. A merged node's has its count in it.
+    label, examples = number_rows(tree.key, tree.merged, np.arange(len(tree)) == 0)
+    labels = [(*tree.key_of(n)[:3], tree.key.item(n) in tree.libraries) for n in examples.tolist()]
     before = tree.baseline
     return {
         "unit": tree.unit,
         "key": tree.key,
         "parent": tree.parent,
-        "name": names,
-        "file": files,
-        "line": lines,
+        "label": label,
+        "labels": labels,
         "self": tree.self,
         "total": tree.total,
-        "library": [key in tree.libraries for key in tree.key.tolist()],
         "tiers": tree.tiers or None,
         "old": before
         and {

@@ -17,8 +17,8 @@ from proflens.report import units
 MOST_BYTES = 10_000_000
 
 _MOST_METRICS = 8
-_MOST_NODES, _FEWEST_NODES = 30_000, 200
-_BYTES_PER_NODE = 12
+_MOST_NODES, _FEWEST_NODES = 100_000, 200
+_BYTES_PER_NODE = 6
 _LONGEST_NAME = 1000
 _MOST_DETAILS = 40
 # Details are a pass over every stack each, so a large profile gets fewer.
@@ -56,7 +56,7 @@ def saved_page(workbench: Workbench, most_bytes: int = MOST_BYTES) -> str:
     for by in grouping_names(workbench.new.data, first_metric)[1:]:
         saving.add_tables([*selections[0], ("by", by)])
     own = import_module(f"{__package__}.{workbench.new.kind}")
-    for selection in selections[-len(metrics) :] if sides else selections:
+    for selection in (each for each in selections if not sides or "side" in dict(each)):
         side, metric = ([p for p in selection if p[0] == key] for key in ("side", "metric"))
         for question, asked in own.saved_questions(workbench, metric):
             saving.add(question, [*side, *asked])
