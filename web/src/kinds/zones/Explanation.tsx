@@ -39,7 +39,7 @@ export function Explanation({ frame }: { frame: Frame }) {
       <h2>
         Frame {frame.index} <span class="dim">at {duration(Number(frame.start))}</span>
       </h2>
-      <p class="verdict">
+      <p class="frame-time">
         <strong>{duration(frame.duration)}</strong>, usually {duration(frame.usual)}{" "}
         <span class={frame.slow ? "worse" : "dim"}>
           {change(frame.duration - frame.usual, "nanoseconds")}

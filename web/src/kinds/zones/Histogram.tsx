@@ -33,7 +33,7 @@ function Bins({ runs, spread, edges, counts, longest, frame }: Durations) {
   return (
     <>
       {runs > 1 && counts.length > 1 && (
-        <div class="histogram" role="img" aria-label="Runs by duration">
+        <div class="duration-histogram" role="img" aria-label="Runs by duration">
           {counts.map((runs, bin) => (
             <div
               key={bin}
