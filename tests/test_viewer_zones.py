@@ -123,7 +123,9 @@ def test_only_the_zones_on_the_path_of_the_cause_are_blamed():
     recorder = Recorder()
     for index in range(40):
         recorder.enter("frame").enter("draw").zone("work", MS).leave().enter("update")
-        recorder.enter("shim").zone("work", 0).zone("work", 30 * MS if index == 9 else MS).leave().leave().leave()
+        recorder.enter("shim").zone("work", 0).zone(
+            "work", 30 * MS if index == 9 else MS
+        ).leave().leave().leave()
     for filters, lane in ([], 3), ([("f.hide", "shim")], 2):
         frame = ask(recorder.open(), "frame", *filters)["frame"]
         assert frame["blamed"] == [{"thread": 0, "lane": lane, "start": 1e6, "duration": 30e6}]

@@ -11,13 +11,12 @@ from proflens.analysis.moments import window_of
 from proflens.analysis.selection import Selection
 from proflens.analysis.zones.framing import Frames, Lineup, frames_of, node_depths
 from proflens.analysis.zones.recent import recent
-from proflens.analysis.zones.sweep_kernel import parents_of
+from proflens.analysis.zones.sweep_kernel import add_up_inside
 from proflens.analysis.zones.variation import Variation
 from proflens.analysis.zones.windows import WINDOWING, frame_numbers
 from proflens.model.arrays import Counts, Integers
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
-from proflens.model.sums_kernel import sum_subtrees
 
 
 def chosen_threads(profile: ProfileData, query: Query) -> list[int]:
@@ -86,8 +85,9 @@ class FrameTimes:
         return self.variation.frames_in(baseline) + self._first
 
     def _add_up(self) -> Counts:
-        parents = parents_of(node_depths(self.profile)[self.profile.events.stack])
-        return sum_subtrees(parents, np.append(0, self.own))[1:]
+        totals = np.empty_like(self.profile.zone_tables().duration)
+        add_up_inside(self.own, self.profile.events.stack, node_depths(self.profile), totals)
+        return totals
 
     def _filtered(self, frames: Frames) -> Frames:
         if not self._is_filtered:

@@ -10,6 +10,7 @@ from cython.cimports.proflens.model.views import (
     InCounts,
     InI32s,
     InI64s,
+    OutCounts,
 )
 
 from proflens.model.arrays import Indices
@@ -26,6 +27,21 @@ def parents_of(depth: InI32s) -> Indices:
             parent[row + 1] = latest[depth[row] - 1]
             latest[depth[row]] = cython.cast(cython.int, row + 1)
     return parents
+
+
+def add_up_inside(own: InCounts, node: InI32s, depth_of_node: InI32s, total: OutCounts) -> None:
+    """Fills `total` with each zone's own amount and those of the zones inside it."""
+    row: cython.Py_ssize_t
+    level: cython.int
+    amount: cython.longlong
+    waiting: I64s = np.zeros(int(np.max(depth_of_node)) + 2, np.int64)
+    with cython.nogil:
+        for row in range(node.shape[0] - 1, -1, -1):
+            level = depth_of_node[node[row]]
+            amount = own[row] + waiting[level + 1]
+            waiting[level + 1] = 0
+            waiting[level] += amount
+            total[row] = amount
 
 
 def find_marked(node: InI32s, depth_of_node: InI32s, is_marked: InBytes) -> tuple[Indices, Indices]:

@@ -71,7 +71,7 @@ function Steering({ frame, isLoading }: { frame: Frame | null | undefined; isLoa
     { keys: ["Enter"], help: "Show the cause's details", run: showCause },
   ]);
   const buttons = (moves: Move[]) => (
-    <span class="segments">
+    <span class={moves.length > 1 ? "segments" : ""}>
       {moves.map(([label, key, help, changes]) => (
         <button
           key={key}
@@ -98,7 +98,7 @@ function Steering({ frame, isLoading }: { frame: Frame | null | undefined; isLoa
           onEnter={(number) => update(atFrame(number))}
         />
       )}
-      {hasFrames ? buttons(zooms) : <span>{buttons(zooms.slice(-1))}</span>}
+      {buttons(hasFrames ? zooms : zooms.slice(-1))}
       <span class="spacer" />
       <Search />
       {frame && !selected(state) && (

@@ -17,7 +17,7 @@ import { useScene } from "./useScene";
 const REST_MS = 150;
 const DRAG = 3;
 const PANS: Record<string, number> = { ArrowLeft: -0.2, ArrowRight: 0.2 };
-const SCROLLS: Record<string, number> = { ArrowUp: -3, ArrowDown: 3, PageUp: -15, PageDown: 15 };
+const SCROLLS: Record<string, number> = { ArrowUp: -3, ArrowDown: 3 };
 
 /** The period on the screen, and a way to move it at once. It is null until the frame is known. */
 function usePeriod(frame: Frame | null | undefined) {
@@ -101,8 +101,11 @@ export function Timeline({ frame }: { frame: Frame | null | undefined }) {
 
   const scroll = (by: number) => holder.current?.scrollBy(0, by);
   useKeys([
-    { keys: ["+", "-"], help: "Zoom in or out", run: (key) => move(key === "-" ? 2 : 0.5, 0.5) },
-    { keys: ["="], help: "Zoom in", run: () => move(0.5, 0.5) },
+    {
+      keys: ["+", "=", "-"],
+      help: "Zoom in or out",
+      run: (key) => move(key === "-" ? 2 : 0.5, 0.5),
+    },
     { keys: Object.keys(PANS), help: "Move in time", run: (key) => move(1, 0, PANS[key]) },
     { keys: Object.keys(SCROLLS), help: "Scroll", run: (key) => scroll(SCROLLS[key] * ROW) },
   ]);
