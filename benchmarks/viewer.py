@@ -37,12 +37,12 @@ _STEPS = 12
 
 @click.command()
 @click.option("--runs", default=3, help="How often to start the viewer; the median is shown.")
-@click.option("--quick", is_flag=True, help="Only the smallest files.")
+@click.option("--quick", is_flag=True, help="Only the smallest heap trace.")
 def main(runs: int, quick: bool) -> None:
     compileall.compile_dir(Path(proflens.__file__).parent, quiet=1)
     rows = []
     with chromium() as browser:
-        for suite in (heap, size, zones):
+        for suite in (heap,) if quick else (heap, size, zones):
             with tempfile.TemporaryDirectory() as folder:
                 for each in islice(suite.inputs(Path(folder)), 1 if quick else None):
                     if each.role != "other":

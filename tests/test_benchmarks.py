@@ -37,3 +37,9 @@ def test_the_benchmark_of_formats_runs():
     command = [sys.executable, "-m", "benchmarks.formats", *words]
     output = subprocess.check_output(command, cwd=ROOT, text=True)
     assert "| `chrome` from `chrome` |" in output and "| `despiker` |" in output
+
+
+def test_the_benchmark_of_the_viewer_runs():
+    command = [sys.executable, "-m", "benchmarks.viewer", "--quick", "--runs=1"]
+    output = subprocess.check_output(command, cwd=ROOT, text=True)
+    assert "| shop.ctf |" in output and "Drag, ms" in output
