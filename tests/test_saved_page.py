@@ -46,7 +46,7 @@ def test_it_works_with_no_server(window, run, shop, tmp_path):
     expect(window.page.get_by_text("Matching boxes cover")).to_be_visible()
     window.press("o")
     expect(window.page.locator("main code")).to_have_text(
-        f"proflens view {shop} --ignore buffer_order --mine"
+        f"proflens view {shop} -m peak --ignore buffer_order --mine"
     )
     assert [url for url in window.requests if not url.startswith(("file:", "data:"))] == []
 
@@ -81,6 +81,28 @@ def test_source_is_held_only_when_asked(shop):
     assert "Queue.push (" in saved_text(page_of(profile, source_roots=[EXAMPLES]))
     with pytest.raises(proflens.QueryError, match="--source-root makes no sense for svg"):
         profile.export(io.BytesIO(), "svg", source_roots=[EXAMPLES])
+
+
+@pytest.mark.parametrize(
+    ("file", "filters", "secret"),
+    [
+        ("shop.ctf", {"ignore": "render_page"}, "render_page"),
+        ("cart.v8.json.zst", {"focus": "dart:convert"}, "dart:io"),
+        ("phases.json", {"until": "1s"}, "shutdown"),
+        ("game.tharsis.zst", {"until": "1s"}, "load asset"),
+        ("game.tharsis.zst", {"ignore": "update"}, "collide"),
+        ("game.tharsis.zst", {"focus": "render"}, "collide"),
+        ("game_threads.despiker.zst", {"thread": 0}, "decode ogg"),
+    ],
+)
+def test_what_the_filters_leave_out_is_not_in_it(file, filters, secret):
+    trace = EXAMPLES / "cart.trace.json.zst" if "cart" in file else None
+    profile = proflens.open(EXAMPLES / file, trace=trace)
+    assert secret in saved_text(page_of(profile))
+    text = saved_text(page_of(profile.where(**filters)))
+    assert secret not in text.replace(f'"--ignore","{secret}"', "").replace(
+        f"--ignore {secret}", ""
+    )
 
 
 def test_a_huge_profile_fits_and_says_how():

@@ -173,6 +173,49 @@ def test_a_diff(window, url, same_on_the_command_line):
     check_table(window, same_on_the_command_line())
 
 
+def test_the_details_of_what_is_gone_are_the_old_runs(window, url):
+    window.open(url("diff"), ("view", "table")).page.get_by_role("cell", name="shadows").click()
+    expect(window.settle().page.get_by_label("Details")).to_contain_text("of the old run")
+    assert [row["Name"] for row in window.settle().rows("[aria-label=Callers]")] == ["render"]
+
+
+@pytest.mark.parametrize(
+    ("by", "button"), [("heap", "Keep only this"), ("file", "Focus"), ("module", "Focus")]
+)
+def test_a_row_of_any_grouping_can_be_kept(window, url, by, button):
+    window.open(url("heap"), ("view", "table"), ("by", by)).press("ArrowDown", "Enter")
+    first = window.rows()[0]
+    window.page.get_by_role("button", name=button).click()
+    assert window.settle().rows()[0]["Self"] == first["Self"] and " --" in window.command()
+
+
+def test_a_moment_replaces_a_period_and_is_in_the_totals(window, url, run):
+    window.open(url("heap")).drag(".strip .u-over", 0.1, 0.3)
+    window.page.locator(".strip .u-over").click()
+    at = state(window.settle())["at"]
+    live = json.loads(run("top", EXAMPLES / "shop.ctf", "--at", at, "--json").stdout)["total"]
+    expect(window.page.locator(".tile[aria-pressed=true] strong")).to_have_text(units.size(live))
+    assert window.download().startswith(b"Self,")
+
+
+def test_a_table_is_sorted_and_saved_whole(window, url):
+    window.open(url("size"), ("view", "table"))
+    names = [row["Function"] for row in csv.DictReader(io.StringIO(window.download().decode()))]
+    assert len(names) == 1000 > len(window.rows())
+    window.page.get_by_role("button", name="Self", exact=True).click()
+    assert window.settle().rows()[0]["Function"] == names[-1]
+
+
+def test_a_diff_of_files_with_different_first_metrics(
+    window, run, tmp_path, same_on_the_command_line
+):
+    run("export", EXAMPLES / "phases.json", "-m", "time", "--to", "pprof", "-o", tmp_path / "old")
+    with served(tmp_path / "old", EXAMPLES / "phases.json", "-m", "samples") as server:
+        window.open(server.url)
+        expect(window.page.get_by_role("alert")).to_have_count(0)
+        assert same_on_the_command_line()["metric"] == "samples"
+
+
 def test_dependencies_and_why(window, url, same_on_the_command_line, run):
     window.open(url("size"), ("view", "deps"))
     rows = same_on_the_command_line()["rows"]

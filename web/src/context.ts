@@ -25,6 +25,10 @@ export function metricOf({ about, state }: Page) {
   return about.metrics.find((each) => each.name === state.get("metric")) ?? about.metrics[0];
 }
 
+export function chooseMetric({ about }: Page, name: string): void {
+  update({ metric: name === about.implied_metric ? null : name, at: null, by: null, zoom: null });
+}
+
 /** Opens the details of a row, or closes them. */
 export function select(key: Key | null): void {
   const line = key?.line ? `${key.line}` : null;

@@ -8,17 +8,23 @@ function wordsOf(text: string): string[] {
   return words.map((word) => word.replace(/'([^']*)'|"([^"]*)"/g, "$1$2"));
 }
 
-/** Text without a flag is a pattern to focus on. Throws for an unknown flag or a missing value. */
+/** Text before any flag is a pattern to focus on. Throws for an unknown flag or a missing value. */
 export function parseFilters(about: About, text: string): Pairs {
-  if (!text.trim().startsWith("-")) return text.trim() ? [["f.focus", text.trim()]] : [];
   const words = wordsOf(text).flatMap((word) => word.match(/^(--[\w-]+)=(.*)$/s)?.slice(1) ?? word);
-  const pairs: Pairs = [];
+  const isFlag = (word: string) => /^--?[a-z]/.test(word);
+  if (!words.some(isFlag)) return text.trim() ? [["f.focus", text.trim()]] : [];
+  const bare = words.splice(0, words.findIndex(isFlag));
+  const pairs: Pairs = bare.length ? [["f.focus", bare.join(" ")]] : [];
   while (words.length) {
     const flag = words.shift() ?? "";
+    if (flag === "--at" && about.has.includes("lives") && words.length) {
+      pairs.push(["metric", "live"], ["at", words.shift() ?? ""]);
+      continue;
+    }
     const spec = about.filters.find((s) => [s.flag, s.opposite, ...s.aliases].includes(flag));
     if (!spec) throw new Error(`This profile has no filter ${flag}.`);
     // Up to the next flag, so that a pattern with spaces needs no quotes.
-    const next = words.findIndex((word, index) => index > 0 && /^--?[a-z]/.test(word));
+    const next = words.findIndex((word, index) => index > 0 && isFlag(word));
     const taken = spec.placeholder ? words.splice(0, next < 0 ? words.length : next) : [];
     if (spec.placeholder && !taken.length) throw new Error(`${flag} needs a value: ${spec.help}`);
     pairs.push([

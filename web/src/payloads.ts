@@ -34,6 +34,8 @@ export interface About {
   /** Further options of the command line, such as a trace. */
   options: string[];
   metrics: { name: string; unit: string; groupings: string[] }[];
+  /** The one that need not be named. */
+  implied_metric: string | null;
   filters: FilterSpec[];
   /** What the profile can answer, such as `times`, `tiers`, `lives`, `deps`, `why` or `source`. */
   has: string[];

@@ -9,7 +9,7 @@ export class NotSaved extends Error {}
 type Saved = { question: string; params: Pairs; answer: unknown }[];
 
 // A saved answer for the whole tree or table also serves for a part or another order of it.
-const REFINEMENTS = ["zoom", "sort"];
+const REFINEMENTS = ["zoom", "sort", "line"];
 const MOST_REMEMBERED = 40;
 const LONGEST_WAIT = 400;
 

@@ -24,6 +24,13 @@ export class State {
     return this.values.get(key) === "true";
   }
 
+  /** The same, but for one key. */
+  with(key: string, value: string): State {
+    const values = new URLSearchParams(this.values);
+    values.set(key, value);
+    return new State(values);
+  }
+
   /** The pairs of those keys that are set. */
   pick(...keys: string[]): Pairs {
     return [...this.values].filter(([key]) => keys.includes(key));
@@ -50,7 +57,12 @@ function arrive(at: string): void {
   for (const listener of listeners) listener();
 }
 
-addEventListener("hashchange", () => arrive(location.hash.slice(1)));
+addEventListener("hashchange", () => {
+  const theme = current().get("theme");
+  arrive(location.hash.slice(1));
+  // Going back to an earlier step does not go back to its theme.
+  if (theme) update({ theme }, true);
+});
 
 /** Null removes a key. With `replace`, the back button passes over the change. */
 export function update(changes: Changes, replace = false): void {
@@ -95,5 +107,10 @@ export function timeText(time: number, span = 0): string {
 
 export function selectPeriod(from: number, until: number): void {
   const span = until - from;
-  update({ "f.from_": timeText(from, span), "f.until": timeText(until, span) });
+  update({ "f.from_": timeText(from, span), "f.until": timeText(until, span), "f.frames": null });
+}
+
+/** What was live at a moment, or at the peak, whenever it was allocated. */
+export function selectMoment(at: string | null, also: Changes = {}): void {
+  update({ metric: at ? "live" : "peak", at, "f.from_": null, "f.until": null, ...also });
 }

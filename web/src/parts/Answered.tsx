@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { commandLine } from "../command";
+import { commandLine, options } from "../command";
 import { usePage } from "../context";
 import { type Answer, NotSaved } from "../source";
 import { update } from "../state";
@@ -29,7 +29,8 @@ export function Answered<T>(props: {
 }
 
 function NeedsTheProfile() {
-  const command = commandLine(usePage(), ["view"]);
+  const page = usePage();
+  const command = commandLine(page, ["view", ...options(page, { metric: "-m" })]);
   return (
     <div class="notice">
       <p>This saved page does not hold that. With the profile at hand, run:</p>

@@ -1,11 +1,11 @@
 import type { ComponentChildren } from "preact";
 import { toast } from "./Toast";
 
-export function copy(text: string): void {
+export function copy(text: string, caveat = ""): void {
   // The text is shown either way, as a page may not be allowed to use the clipboard.
   (navigator.clipboard?.writeText(text) ?? Promise.reject()).then(
-    () => toast("Copied", text),
-    () => toast("Copy this", text),
+    () => toast(`Copied. ${caveat}`, text),
+    () => toast(`Copy this. ${caveat}`, text),
   );
 }
 

@@ -1,33 +1,32 @@
-import { select, usePage } from "../context";
-import { adding, exactly } from "../filterText";
+import { PageContext, select, usePage } from "../context";
+import { adding } from "../filterText";
 import { useKeys } from "../keys";
 import { detailSections } from "../kinds";
 import type { Key, Tree } from "../payloads";
 import { useAnswer } from "../source";
-import { update } from "../state";
+import { type Pairs, update } from "../state";
 import { amount, percent, place, shownName } from "../units";
 import { Answered } from "./Answered";
 import { Card } from "./Controls";
-import { Grid } from "./Grid";
+import { Grid, keyColumns } from "./Grid";
 import { SourceLines } from "./SourceLines";
 
-const FILTERS = [
-  ["f.focus", "Focus", "Keep only the stacks that it is in"],
-  ["f.ignore", "Ignore", "Drop the stacks that it is in"],
-  ["f.hide", "Hide", "Charge its cost to its callers"],
-];
+interface Meaning {
+  /** The run that it is in, if there are two. */
+  side: string | null;
+  is_location: boolean;
+  is_file: boolean;
+  filters: [label: string, key: string, value: string][];
+}
 
 /** All that is known about one row. */
 export function Details({ of }: { of: Key }) {
-  const page = usePage();
-  const { about, state } = page;
+  const { about, state } = usePage();
   useKeys([{ keys: ["Escape"], help: "Close the details", run: () => select(null) }]);
-  const by = state.get("by") ?? "function";
-  const isCalled = about.kind !== "size" && ["function", "name", "line", "zone"].includes(by);
-  const pattern = isCalled && /^[^*]+$/.test(of.name) ? exactly(of.name) : of.name;
-  const narrow = (key: string) => update({ ...adding(about, state, [[key, pattern]]), zoom: null });
+  const params: Pairs = state.pick("side", "by", "name", "line", "f.group");
+  const { data, error, loading } = useAnswer<Meaning>("row", params);
   return (
-    <aside class="details" aria-label="Details">
+    <aside class={`details ${about.has.includes("source") ? "wide" : ""}`} aria-label="Details">
       <h2>
         <span>{shownName(of.name)}</span>
         <button type="button" class="link" aria-label="Close" onClick={() => select(null)}>
@@ -35,20 +34,37 @@ export function Details({ of }: { of: Key }) {
         </button>
       </h2>
       <p class="dim">{place(of)}</p>
+      <Answered answer={{ data: loading ? undefined : data, error, loading }}>
+        {(meaning) => <Sections of={of} {...meaning} />}
+      </Answered>
+    </aside>
+  );
+}
+
+function Sections({ of, side, is_location, is_file, filters }: Meaning & { of: Key }) {
+  const page = usePage();
+  const { about, state } = page;
+  const file = is_file ? of.name : of.file;
+  const isCalled = is_location && about.kind !== "size";
+  const narrow = (key: string, value: string) =>
+    update({ ...adding(about, state, [[key, value]]), zoom: null });
+  return (
+    <PageContext.Provider
+      value={side ? { ...page, isDiff: false, state: state.with("side", side) } : page}
+    >
       <p class="actions">
-        {FILTERS.map(([key, label, help]) => (
-          <button key={key} type="button" title={help} onClick={() => narrow(key)}>
+        {filters.map(([label, key, value]) => (
+          <button key={key} type="button" onClick={() => narrow(key, value)}>
             {label}
           </button>
         ))}
       </p>
-      {detailSections(page).map((Section) => (
-        <Section key={Section.name} of={of} />
-      ))}
+      {page.isDiff && is_location && <p class="dim side">In the whole of the {side} run:</p>}
+      {about.has.includes("source") && file && <SourceLines of={{ ...of, file }} />}
+      {is_location && detailSections(page).map((Section) => <Section key={Section.name} of={of} />)}
       {isCalled && <Neighbours name={of.name} way="callers" />}
       {isCalled && <Neighbours name={of.name} way="callees" />}
-      {about.has.includes("source") && of.file && <SourceLines of={of} />}
-    </aside>
+    </PageContext.Provider>
   );
 }
 
@@ -72,7 +88,7 @@ function Neighbours({ name, way }: { name: string; way: "callers" | "callees" })
                   bar: (row) => row.total / total,
                 },
                 { title: "%", value: (row) => percent(row.total, total) },
-                { title: "Name", kind: "name", value: (row) => shownName(row.name) },
+                ...keyColumns("Name", rows),
               ]}
             />
           )

@@ -1,6 +1,6 @@
 import { useRef, useState } from "preact/hooks";
 import { filterWords } from "../command";
-import { metricOf, usePage } from "../context";
+import { chooseMetric, metricOf, usePage } from "../context";
 import { adding, parseFilters } from "../filterText";
 import { useKeys } from "../keys";
 import { update } from "../state";
@@ -14,17 +14,13 @@ export function FilterBar() {
   const filters = state.filters(["f.mine"]);
   const remove = ([key, value]: [string, string]) =>
     update({ [key]: state.all(key).filter((other) => other !== value) });
-  const clear = () => update(Object.fromEntries(state.filters().map(([key]) => [key, null])));
-  const chooseMetric = (name: string) =>
-    update({
-      metric: name === about.metrics[0].name ? null : name,
-      at: null,
-      by: null,
-      zoom: null,
-    });
+  const clear = () =>
+    update(
+      Object.fromEntries([...state.filters(), ...state.pick("at")].map(([key]) => [key, null])),
+    );
   const nextMetric = () => {
     const next = (about.metrics.indexOf(metricOf(page)) + 1) % about.metrics.length;
-    chooseMetric(about.metrics[next].name);
+    chooseMetric(page, about.metrics[next].name);
   };
   useKeys([
     { keys: ["f"], help: "Add a filter", run: () => input.current?.focus() },
@@ -48,7 +44,7 @@ export function FilterBar() {
         label="Metric"
         value={metricOf(page).name}
         options={about.metrics.map((metric) => metric.name)}
-        onChange={chooseMetric}
+        onChange={(name) => chooseMetric(page, name)}
       />
       <div class="chips">
         {about.saved?.filters.length ? (

@@ -27,11 +27,14 @@ interface Props<Row> {
   rowClass?: (row: Row) => string;
   /** Whether it is what the view is about, and so takes the keys and is what is downloaded. */
   isMain?: boolean;
+  /** Whether it is downloaded although it is not the main table. */
+  isDownloaded?: boolean;
+  /** The most that are shown. A download has them all. */
+  limit?: number;
+  isReversed?: boolean;
   /** The left and right arrows, on the current row. */
   onOpen?: (row: Row, open: boolean) => void;
 }
-
-const KEPT_END = 20;
 
 export const keyColumns = <Row extends Key>(title: string, rows: Row[]): Column<Row>[] => [
   {
@@ -39,20 +42,28 @@ export const keyColumns = <Row extends Key>(title: string, rows: Row[]): Column<
     kind: "name",
     sort: "name",
     value: (row) => row.name,
-    show: (row) => <LongName name={row.name} />,
+    show: (row) => <LongName name={shownName(row.name)} keptEnd={20} />,
   },
   ...(rows.some(place)
-    ? [{ title: "File", kind: "place" as const, sort: "file", value: place }]
+    ? [
+        {
+          title: "File",
+          kind: "place" as const,
+          sort: "file",
+          value: place,
+          show: (row: Row) => <LongName name={place(row)} keptEnd={8} />,
+        },
+      ]
     : []),
 ];
 
 /** Gives way in the middle, as the end of a qualified name says most. */
-function LongName({ name }: { name: string }) {
-  if (name.length <= 2 * KEPT_END) return shownName(name);
+function LongName({ name, keptEnd }: { name: string; keptEnd: number }) {
+  if (name.length <= 1.5 * keptEnd) return name;
   return (
     <span class="long-name">
-      <span>{name.slice(0, -KEPT_END)}</span>
-      {name.slice(-KEPT_END)}
+      <span>{name.slice(0, -keptEnd)}</span>
+      {name.slice(-keptEnd)}
     </span>
   );
 }
@@ -68,18 +79,24 @@ function sorted<Row>(rows: Row[], column: Column<Row> | undefined): Row[] {
 
 export function Grid<Row>(props: Props<Row>) {
   const { columns, onSelect, onSort, onOpen, isMain } = props;
-  const rows = sorted(
+  const inOrder = sorted(
     props.rows,
     columns.find((column) => column.sort && column.sort === props.sort),
   );
+  const all = props.isReversed ? inOrder.toReversed() : inOrder;
+  const rows = all.slice(0, props.limit);
   const [cursor, setCursor] = useState(-1);
   const body = useRef<HTMLTableSectionElement>(null);
   useEffect(
     () => void body.current?.children[cursor]?.scrollIntoView({ block: "nearest" }),
     [cursor],
   );
-  const values = () => rows.map((row) => columns.map((column) => column.value(row)));
-  useDownload(isMain ? csvSaver(() => [columns.map((column) => column.title), ...values()]) : null);
+  const values = () => all.map((row) => columns.map((column) => column.value(row)));
+  useDownload(
+    isMain || props.isDownloaded
+      ? csvSaver(() => [columns.map((column) => column.title), ...values()])
+      : null,
+  );
   const move = (key: string) =>
     setCursor((at) => Math.max(0, Math.min(rows.length - 1, at + (key === "ArrowDown" ? 1 : -1))));
   const row = rows[cursor];
@@ -103,7 +120,13 @@ export function Grid<Row>(props: Props<Row>) {
             <th
               key={title}
               class={kind ?? "number"}
-              aria-sort={onSort && sort && sort === props.sort ? "descending" : undefined}
+              aria-sort={
+                onSort && sort && sort === props.sort
+                  ? props.isReversed
+                    ? "ascending"
+                    : "descending"
+                  : undefined
+              }
             >
               {onSort && sort ? (
                 <button type="button" class="link" onClick={() => onSort(sort)}>

@@ -15,7 +15,13 @@ const lastPart = (path: string) => path.replace(/^[^,]*[/\\](?=[^,]+$)/, "");
 export function Header({ view }: { view: View }) {
   const page = usePage();
   const { about, state, isDark } = page;
-  const copyCommand = () => copy(commandLine(page, view.command(page)));
+  const copyCommand = () =>
+    copy(
+      commandLine(page, view.command(page)),
+      about.new.inputs.includes("-")
+        ? "Put a saved copy of the input in place of the dash."
+        : view.caveat?.(page),
+    );
   const save = () =>
     download(`${lastPart(about.new.name)}.${view.id}`) ||
     toast("There is nothing to download here.");

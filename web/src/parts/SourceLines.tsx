@@ -20,7 +20,7 @@ function Listing({ text, of }: { text: SourceText; of: Key }) {
   const box = useRef<HTMLDivElement>(null);
   const costs = Object.entries(text.costs);
   const most = Math.max(...costs.map(([, cost]) => cost.total));
-  const own = costs.filter(([, cost]) => cost.names.includes(of.name));
+  const own = costs.filter(([, cost]) => of.name === of.file || cost.names.includes(of.name));
   const hottest = own.toSorted((a, b) => b[1].self - a[1].self || b[1].total - a[1].total)[0];
   const first = of.line ?? Number(hottest?.[0] ?? 1);
   useEffect(() => {

@@ -2,7 +2,7 @@ import { usePage } from "../context";
 import { seriesColour } from "../drawing/colours";
 import type { Timeline } from "../payloads";
 import { useAnswer } from "../source";
-import { selectPeriod, TIME_FILTERS, timeText, update } from "../state";
+import { selectMoment, selectPeriod, TIME_FILTERS, timeText } from "../state";
 import { amount } from "../units";
 import { Plot } from "./Plot";
 
@@ -32,8 +32,7 @@ export function Strip() {
   const span = data.until - data.times[0];
   const peak = { x: data.peak_time, label: `peak ${amount(data.peak, data.unit)}` };
   const isAtPeak = (x: number) => Math.abs(x - data.peak_time) < span / 150;
-  const pick = (x: number) =>
-    update(isAtPeak(x) ? { metric: "peak", at: null } : { metric: "live", at: timeText(x, span) });
+  const pick = (x: number) => selectMoment(isAtPeak(x) ? null : timeText(x, span));
   return (
     <section class="strip" aria-label="Timeline">
       <Plot

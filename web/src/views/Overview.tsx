@@ -1,10 +1,9 @@
-import { metricOf, usePage } from "../context";
+import { chooseMetric, metricOf, usePage } from "../context";
 import { findings } from "../kinds";
 import { Answered } from "../parts/Answered";
 import { Card } from "../parts/Controls";
 import type { Diff, Info } from "../payloads";
 import { useAnswer } from "../source";
-import { update } from "../state";
 import { amount, change, duration, error, relativeChange } from "../units";
 import { Costs, changeClass } from "./Table";
 
@@ -29,7 +28,7 @@ export function Overview() {
           title={isDiff ? `Largest changes: ${what}` : `Top costs: ${what}`}
           more={{ view: "table" }}
         >
-          <Costs limit={10} isMain={false} />
+          <Costs params={page.state.pick("by")} limit={10} isDownloaded />
         </Card>
       </div>
       {about.saved?.notes.map((note) => (
@@ -43,15 +42,12 @@ export function Overview() {
 
 function Tile(props: { metric: string; value: string; note: string; look?: string }) {
   const page = usePage();
-  const isFirst = props.metric === page.about.metrics[0].name;
   return (
     <button
       type="button"
       class="tile"
       aria-pressed={metricOf(page).name === props.metric}
-      onClick={() =>
-        update({ metric: isFirst ? null : props.metric, at: null, by: null, zoom: null })
-      }
+      onClick={() => chooseMetric(page, props.metric)}
     >
       <span class="dim">{props.metric.replaceAll("_", " ")}</span>
       <strong class={props.look}>{props.value}</strong>
@@ -63,7 +59,7 @@ function Tile(props: { metric: string; value: string; note: string; look?: strin
 function Totals() {
   const { state } = usePage();
   return (
-    <Answered answer={useAnswer<Info>("totals", [...state.pick("side"), ...state.filters()])}>
+    <Answered answer={useAnswer<Info>("totals", [...state.pick("side", "at"), ...state.filters()])}>
       {({ metrics, profile }) => (
         <div class="tiles">
           {Object.entries(metrics).map(([name, { total, unit, is_floor, ...known }]) => {
@@ -72,6 +68,7 @@ function Totals() {
               notes.push(`${Math.round(100 * profile.coverage)}% of the run`);
             if (name === "peak" && profile.peak_time !== null)
               notes.push(`at ${duration(profile.peak_time)}`);
+            if (name === "live") notes.push(`at ${state.get("at") ?? "the end"}`);
             const note = notes.filter(Boolean).join(", ");
             return <Tile key={name} metric={name} value={amount(total, unit)} note={note} />;
           })}
@@ -82,8 +79,14 @@ function Totals() {
 }
 
 function ChangedTotals() {
+  const { state } = usePage();
   return (
-    <Answered answer={useAnswer<Pick<Diff, "totals">>("total-changes", usePage().state.filters())}>
+    <Answered
+      answer={useAnswer<Pick<Diff, "totals">>("total-changes", [
+        ...state.pick("at"),
+        ...state.filters(),
+      ])}
+    >
       {({ totals }) => (
         <div class="tiles">
           {Object.entries(totals).map(([name, { unit, significant, ...total }]) => {

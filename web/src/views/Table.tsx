@@ -1,11 +1,12 @@
-import { matcher, select, usePage } from "../context";
+import { useState } from "preact/hooks";
+import { matcher, select, selected, usePage } from "../context";
 import { tierColour } from "../drawing/colours";
 import { Answered, Nothing } from "../parts/Answered";
 import { Search, Toolbar } from "../parts/Controls";
 import { type Column, Grid, keyColumns } from "../parts/Grid";
 import type { Change, Diff, Key, Top, TopRow } from "../payloads";
 import { useAnswer } from "../source";
-import { type Pairs, update } from "../state";
+import { flag, type Pairs, update } from "../state";
 import * as units from "../units";
 import { GroupBy } from "./trees";
 
@@ -40,6 +41,7 @@ export function Table() {
 interface Shown {
   limit: number;
   isMain?: boolean;
+  isDownloaded?: boolean;
 }
 
 /** The costliest rows, or in a diff those that changed most. */
@@ -70,22 +72,33 @@ function Listed<Row extends Key>(
   },
 ) {
   const { state } = usePage();
-  const { isMain, columns, rowClass } = props;
+  const { isMain, isDownloaded, columns, rowClass } = props;
+  const [limit, setLimit] = useState(props.limit);
+  const [sort, isReversed] = [state.get("sort") ?? "self", Boolean(isMain) && state.is("reversed")];
+  const sortBy = (by: string) =>
+    update({ sort: by === "self" ? null : by, reversed: flag(by === sort && !isReversed) });
   const matches = isMain ? matcher(state) : null;
-  const rows = props.rows.filter((row) => matches?.(row) ?? true).slice(0, props.limit);
-  const more = props.all - (matches ? props.rows.length : rows.length);
+  const rows = props.rows.filter((row) => matches?.(row) ?? true);
+  const more = props.all - props.rows.length;
   return (
     <div class="scroll">
       <Grid
-        {...{ rows, columns, isMain, rowClass }}
-        sort={isMain ? (state.get("sort") ?? "self") : undefined}
-        onSort={isMain ? (sort) => update({ sort: sort === "self" ? null : sort }) : undefined}
+        {...{ rows, columns, isMain, isDownloaded, isReversed, limit, rowClass }}
+        sort={isMain ? sort : undefined}
+        onSort={isMain ? sortBy : undefined}
         onSelect={select}
-        isSelected={(row) =>
-          row.name === state.get("name") && (row.file ?? null) === state.get("file")
+        isSelected={({ name, file = null, line = null }) =>
+          JSON.stringify({ name, file, line }) === JSON.stringify(selected(state))
         }
       />
-      {isMain && (more > 0 || !rows.length) && (
+      {isMain && rows.length > limit && (
+        <p class="notice">
+          <button type="button" onClick={() => setLimit(rows.length)}>
+            Show {units.count(rows.length - limit, "more row")}
+          </button>
+        </p>
+      )}
+      {isMain && rows.length <= limit && (more > 0 || !rows.length) && (
         <p class="notice">
           {!rows.length && "No row matches. "}
           {more > 0 &&
@@ -168,6 +181,7 @@ export function changeColumns<Row>(
 ): Column<Row>[] {
   const delta = (row: Row) => of(row).new - of(row).old;
   const most = Math.max(...rows.map((row) => Math.abs(delta(row))));
+  const isNoise = (row: Row) => delta(row) !== 0 && !of(row).significant;
   const side = (name: "old" | "new"): Column<Row> => ({
     title: capital(name),
     sort: name,
@@ -185,7 +199,9 @@ export function changeColumns<Row>(
       bar: (row) => delta(row) / most,
     },
     { title: "%", value: (row) => units.relativeChange(of(row).old, of(row).new) },
-    { title: "Verdict", value: (row) => (delta(row) && !of(row).significant ? "noise" : "") },
+    ...(rows.some(isNoise)
+      ? [{ title: "Verdict", value: (row: Row) => (isNoise(row) ? "noise" : "") }]
+      : []),
   ];
 }
 

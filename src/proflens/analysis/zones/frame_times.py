@@ -41,7 +41,7 @@ class FrameTimes:
         self.profile = profile
         framed = frames_of(profile, query)
         self.selection = Selection(profile, query.without(*WINDOWING, "thread"))
-        self._is_filtered = bool(self.selection.query.without(*SETTINGS).filters)
+        self.is_filtered = bool(self.selection.query.without(*SETTINGS).filters)
         self.real = {i: framed[i] for i in chosen_threads(profile, query)}
         """By thread."""
         self.real_lineup = Lineup.of([*self.real.values()])
@@ -51,14 +51,14 @@ class FrameTimes:
         """Of every frame, by its number."""
         self.numbers = chosen_frames(profile, query, self.real_lineup)
         """Of the selected frames."""
-        if self._is_filtered and not self.durations.any():
+        if self.is_filtered and not self.durations.any():
             self.numbers = self.numbers[:0]
         self._first = max([0, *query.values_of("skip")])
 
     @cached_property
     def totals(self) -> Counts:
         """The selected time in each zone."""
-        if not self._is_filtered:
+        if not self.is_filtered:
             return self.profile.zone_tables().duration
         return recent(self.profile, "totals", self.selection.query, self._add_up)
 
@@ -90,7 +90,7 @@ class FrameTimes:
         return totals
 
     def _filtered(self, frames: Frames) -> Frames:
-        if not self._is_filtered:
+        if not self.is_filtered:
             return frames
         start = self.real_lineup.start[: len(frames.row)]
         return frames._replace(start=start, end=start + self.totals[frames.row])

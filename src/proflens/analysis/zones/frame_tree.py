@@ -70,8 +70,10 @@ def frame_tree(profile: ProfileData, query: Query, index: int | str, limit: int)
             ThreadStart(name, frames.start.item(finding.index) - finding.start, usual.delay)
         )
         paths = usual.compare(finding.index)
-        present = np.flatnonzero(paths.actual.calls + paths.usual.calls)
         size = np.maximum(paths.actual.total, paths.usual.total)
+        is_there = (size if times.is_filtered else paths.actual.calls + paths.usual.calls) > 0
+        is_there[0] = True
+        present = np.flatnonzero(is_there)
         shown = present[np.argsort(-size[present], kind="stable")[: limit or None]]
         complete = complete and len(shown) == len(present)
         blamed = next(

@@ -35,8 +35,9 @@ def about(question: Question) -> Answer:
         "options": workbench.options,
         "metrics": [
             {"name": metric.name, "unit": metric.unit, "groupings": grouping_names(data, metric)}
-            for metric in data.metrics
+            for metric in workbench.metrics
         ],
+        "implied_metric": workbench.implied_metric,
         "filters": [_filter(name) for name in SPECS if name in usable],
         "has": [name for name, is_there in has.items() if is_there],
         "tiers": tiers.names if tiers else [],

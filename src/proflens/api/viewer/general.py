@@ -24,19 +24,19 @@ _POINTS, _MOST_POINTS = 400, 2000
 
 
 def totals(question: Question) -> Answer:
-    data, query = question.profile.data, question.profile.query
-    metrics = {m.name: total_of(Selection(data, query.measuring(m.name))) for m in data.metrics}
-    return {"metrics": metrics, "profile": summarise(data)}
+    metrics = {
+        metric.name: total_of(_measured(question, question.profile, metric.name))
+        for metric in question.workbench.metrics
+    }
+    return {"metrics": metrics, "profile": summarise(question.profile.data)}
 
 
 def total_changes(question: Question) -> Answer:
     sides = _baseline(question), question.profile
-    shared = set.intersection(*({m[:2] for m in side.data.metrics} for side in sides))
     return {
         "totals": {
-            m.name: total_change(*(Selection(s.data, s.query.measuring(m.name)) for s in sides))
-            for m in sides[1].data.metrics
-            if m[:2] in shared
+            metric.name: total_change(*(_measured(question, side, metric.name) for side in sides))
+            for metric in question.workbench.metrics
         }
     }
 
@@ -118,6 +118,11 @@ def source(question: Question) -> Answer:
     selection = question.selection()
     costs = line_costs(selection, file)
     return {"file": file, "unit": selection.metric.unit, "lines": lines, "costs": costs}
+
+
+def _measured(question: Question, profile: Profile, metric: str) -> Selection:
+    at = question.get("at") if metric == "live" else None
+    return Selection(profile.data, profile.query.measuring(metric, None, at))
 
 
 def _ranking(question: Question) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from proflens.analysis.pairing import check_comparable, default_metric
 from proflens.analysis.selection import Selection
@@ -18,8 +19,9 @@ def open_workbench(
     options: Sequence[str] = (),
 ) -> Workbench:
     """The profile's filters become the page's first state, from which they can be removed."""
-    start = [*state_of(new.query), *_first_metric(new, old, metric)]
-    return Workbench(new.whole(), old and old.whole(), SourceRoots(source_roots), options, start)
+    fixed = fixed_workbench(new, old, metric, source_roots)
+    start = [*state_of(new.query), *fixed.start]
+    return replace(fixed, new=new.whole(), old=old and old.whole(), options=options, start=start)
 
 
 def fixed_workbench(
@@ -28,14 +30,11 @@ def fixed_workbench(
     metric: str | None,
     source_roots: Iterable[str | os.PathLike[str]],
 ) -> Workbench:
-    """For a saved page, which holds nothing that the filters leave out."""
-    return Workbench(new, old, SourceRoots(source_roots), start=_first_metric(new, old, metric))
-
-
-def _first_metric(new: Profile, old: Profile | None, metric: str | None) -> list[tuple[str, str]]:
+    """For a saved page, whose filters cannot be removed."""
     metric = metric or (default_metric(old.data, new.data) if old else None)
     # A selection refuses what makes no sense.
     sides = [Selection(side.data, side.query.measuring(metric)) for side in (old, new) if side]
     if old:
         check_comparable(*sides)
-    return [("metric", metric)] if metric and metric != new.data.metrics[0].name else []
+    workbench, name = Workbench(new, old, SourceRoots(source_roots)), sides[-1].metric.name
+    return replace(workbench, start=[] if name == workbench.implied_metric else [("metric", name)])

@@ -20,6 +20,7 @@ QUESTIONS = {
     "callees": "general.callees",
     "timeline": "general.timeline",
     "moments": "general.moments",
+    "row": "rows.row",
     "source": "general.source",
     "retained": "retained.retained",
 }

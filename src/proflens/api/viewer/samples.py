@@ -1,9 +1,9 @@
 """The questions that a profile of samples answers."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
+from proflens.api.viewer.rows import exactly
 from proflens.api.viewer.workbench import Answer, Pairs, Question, Workbench
 
 _MOST_TRACKS = 24
@@ -18,7 +18,7 @@ def _tracks(question: Question) -> Answer:
     has_times = profile.data.with_times().events.start is not None
     tracks = []
     for thread in threads.rows:
-        own = profile.where(thread=_exactly(thread.name))
+        own = profile.where(thread=exactly(thread.name))
         tracks.append(
             {
                 "name": thread.name,
@@ -35,10 +35,6 @@ def _tracks(question: Question) -> Answer:
         "tracks": tracks,
         "more": threads.rest.rows,
     }
-
-
-def _exactly(name: str) -> str:
-    return f"re:^{re.escape(name)}$"
 
 
 def _interpreted(question: Question) -> Any:

@@ -2,7 +2,6 @@
 
 import gzip
 import json
-from collections.abc import Iterator
 from importlib import import_module
 from typing import Any
 
@@ -33,10 +32,10 @@ def saved_page(workbench: Workbench, most_bytes: int = MOST_BYTES) -> str:
     if about is None:
         raise QueryError("the names of this profile's files and metrics alone are too long to save")
     chosen = dict(workbench.start).get("metric")
-    names = [metric.name for metric in workbench.new.data.metrics]
-    metrics = [[("metric", name)] if name != names[0] else [] for name in names]
+    names = [metric.name for metric in workbench.metrics]
+    metrics = [[("metric", name)] if name != workbench.implied_metric else [] for name in names]
     metrics.sort(key=lambda params: params != [("metric", chosen)])
-    first_metric = workbench.new.data.metrics[names.index(chosen) if chosen else 0]
+    first_metric = workbench.metrics[names.index(chosen) if chosen else 0]
     if len(metrics) > _MOST_METRICS:
         saving.notes[f"Only {_MOST_METRICS} of the {len(metrics)} metrics were saved."] = None
     sides: list[Pairs] = [[("side", "old")], [("side", "new")]] if workbench.old else []
@@ -60,8 +59,7 @@ def saved_page(workbench: Workbench, most_bytes: int = MOST_BYTES) -> str:
         side, metric = ([p for p in selection if p[0] == key] for key in ("side", "metric"))
         for question, asked in own.saved_questions(workbench, metric):
             saving.add(question, [*side, *asked])
-    for question, asked in _details(workbench, saving.first_rows, selections[0]):
-        saving.add(question, asked)
+    _add_details(saving, workbench, selections[0])
     about["saved"] = {"filters": _filter_words(workbench), "notes": [*saving.notes]}
     return page(gzip.compress(_encoded([*saving.answers.values()]), mtime=0))
 
@@ -133,22 +131,25 @@ class _Saving:
         return value
 
 
-def _details(
-    workbench: Workbench, rows: list[dict[str, Any]], selection: Pairs
-) -> Iterator[tuple[str, Pairs]]:
-    """What a click on one of the costliest rows asks."""
+def _add_details(saving: _Saving, workbench: Workbench, selection: Pairs) -> None:
+    """What a click on one of the costliest rows asks, or on any that has a saved card."""
     data = workbench.new.data
-    if workbench.sources:
-        for file in list(dict.fromkeys(row["file"] for row in rows if row["file"]))[:_MOST_DETAILS]:
-            yield "source", [*selection, ("file", file)]
     work = len(data.stacks) + len(data.events)
-    for row in rows[: min(_MOST_DETAILS, _DETAIL_WORK // work // 4)]:
-        if data.kind == "size":
-            yield "size.why", [("name", row["name"])]
-        else:
-            yield from (
-                (way, [*selection, ("name", row["name"])]) for way in ("callers", "callees")
-            )
+    costliest = [row["name"] for row in saving.first_rows]
+    explained = costliest[: min(_MOST_DETAILS, _DETAIL_WORK // work // 4)]
+    with_cards = [dict(each["params"]).get("name") for each in saving.answers.values()]
+    for name in dict.fromkeys(filter(None, [*costliest[:_MOST_DETAILS], *with_cards])):
+        row = saving.add("row", [("name", name)]) or {}
+        side: Pairs = [("side", row["side"])] if row.get("side") else []
+        if name in explained and data.kind == "size":
+            saving.add("size.why", [*side, ("name", name)])
+        elif name in explained and row.get("is_location"):
+            for way in ("callers", "callees"):
+                saving.add(way, [*side, *selection, ("name", name)])
+    files = dict.fromkeys(row["file"] for row in saving.first_rows if row["file"])
+    for file in list(files)[:_MOST_DETAILS] if workbench.sources else ():
+        side = [("side", "new")] if workbench.old else []
+        saving.add("source", [*side, *selection, ("file", file)])
 
 
 def _filter_words(workbench: Workbench) -> list[str]:

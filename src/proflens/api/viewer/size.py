@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from proflens.api.viewer.workbench import Pairs, Question, Workbench
+from proflens.model.errors import QueryError
 
 _DEPENDENCIES = 400
 _OBJECTS = 300
@@ -15,6 +16,10 @@ def _deps(question: Question) -> Any:
 
 
 def _why(question: Question) -> Any:
+    if question.workbench.is_cut:
+        raise QueryError(
+            "the chain is not saved, as it may pass through what the filters leave out"
+        )
     return question.profile.whole().why(question.need("name"))
 
 

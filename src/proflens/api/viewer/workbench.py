@@ -5,12 +5,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from proflens.analysis.filtering import SETTINGS
+from proflens.analysis.pairing import default_metric
 from proflens.analysis.selection import Selection
 from proflens.api.profile import Profile
 from proflens.api.viewer.source_roots import SourceRoots
 from proflens.model.amounts import parse_count
 from proflens.model.errors import QueryError
 from proflens.model.filters import SPECS, Filter
+from proflens.model.profile import Metric
 from proflens.model.query import Query
 
 Pairs = Sequence[tuple[str, str]]
@@ -29,6 +32,26 @@ class Workbench:
     """Those of the command line that it takes to read the same files again."""
     start: Pairs = ()
     """The state that the page starts in."""
+
+    @property
+    def metrics(self) -> list[Metric]:
+        """Those that both sides have."""
+        old = self.old and {metric[:2] for metric in self.old.data.metrics}
+        return [metric for metric in self.new.data.metrics if not old or metric[:2] in old]
+
+    @property
+    def implied_metric(self) -> str | None:
+        """The one that is meant if none is named, if that is the same for every question."""
+        first = self.new.data.metrics[0].name
+        if self.old is None:
+            return first
+        is_shared = self.old.data.metrics[0].name == first
+        return first if is_shared and not default_metric(self.old.data, self.new.data) else None
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether it has filters of its own, as for a saved page, which must hold nothing else."""
+        return bool(self.new.query.without(*SETTINGS).filters)
 
 
 class Question:

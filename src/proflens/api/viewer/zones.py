@@ -11,6 +11,7 @@ from proflens.analysis.selection import Selection
 from proflens.analysis.zones import landmarks
 from proflens.analysis.zones.bands import Screen, bands_on
 from proflens.analysis.zones.causes import FrameFinding
+from proflens.analysis.zones.excerpt import zone_excerpt
 from proflens.analysis.zones.frame_times import FrameTimes
 from proflens.analysis.zones.histogram import zone_histogram
 from proflens.api.viewer.workbench import Answer, Pairs, Question, Workbench
@@ -40,7 +41,11 @@ def _frames(question: Question) -> Answer:
         "worst": [_finding(frame, has_threads) for frame in frames.worst],
         "pauses": [p._asdict() | {"start": str(p.start)} for p in frames.pauses if p.unusual],
         "candidates": landmarks.frame_candidates(times.selection) if is_unframed else [],
-    }
+    } | (
+        {"hint": "There are no frames.", "candidates": []}
+        if is_unframed and question.workbench.is_cut
+        else {}
+    )
 
 
 def _frame(question: Question) -> Answer:
@@ -56,7 +61,9 @@ def _frame(question: Question) -> Answer:
     start, stop = landmarks.period_of_frame(times, tree.frame.index)
     # Among hundreds of threads, the one at fault must not be far down.
     rows = sorted(tree.rows, key=lambda row: row.thread != tree.frame.thread)[:_TREE_ROWS]
-    blamed = landmarks.blamed_zones(times, tree.frame)
+    # Leaving zones out moves those inside them up a level.
+    is_moved = question.workbench.is_cut and times.is_filtered
+    blamed = [] if is_moved else landmarks.blamed_zones(times, tree.frame)
     return {
         "frame": {
             **_finding(tree.frame, len(tree.threads) > 1),
@@ -85,7 +92,7 @@ def _timeline(question: Question) -> Answer:
     )
     return {
         "start": str(period.start),
-        **bands_on(_selection(question), screen)._asdict(),
+        **bands_on(_drawn(question), screen)._asdict(),
         "frames": landmarks.frame_spans(times, period),
     }
 
@@ -126,6 +133,14 @@ def _times(question: Question) -> FrameTimes:
 
 def _selection(question: Question) -> Selection:
     return Selection(question.profile.data, question.profile.query)
+
+
+def _drawn(question: Question) -> Selection:
+    """Zones that do not pass are drawn in grey, unless the page must not hold them."""
+    if not question.workbench.is_cut:
+        return _selection(question)
+    data, query = question.profile.data, question.profile.query
+    return Selection(zone_excerpt(Selection(data, query.without("thread"))), query.only("thread"))
 
 
 def _finding(frame: FrameFinding, has_threads: bool) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import { type Line, Plot } from "../../parts/Plot";
 import { useMoments } from "../../parts/Strip";
 import { Facts } from "../../parts/Tooltip";
 import { useAnswer } from "../../source";
-import { selectPeriod, TIME_FILTERS, timeText, update } from "../../state";
+import { selectMoment, selectPeriod, timeText } from "../../state";
 import { duration, percent, size } from "../../units";
 import { Arrange, Field, useItemKeys } from "./editing";
 import {
@@ -42,17 +42,10 @@ export function chartsCommand({ about }: Page): string[] {
 }
 
 /** The chart counts blocks from before the period too, so the flame graph must not leave them out. */
-function openFlameGraph(moment: { metric: string; at: string | null }): void {
-  const whole = Object.fromEntries(TIME_FILTERS.map((key) => [key, null]));
-  update({ view: "flame", zoom: null, ...moment, ...whole });
-}
+const openFlameGraph = (at: string | null) => selectMoment(at, { view: "flame", zoom: null });
 
 const openPeak = (live: Live) =>
-  openFlameGraph(
-    live.is_profile_peak
-      ? { metric: "peak", at: null }
-      : { metric: "live", at: timeText(live.peak_time) },
-  );
+  openFlameGraph(live.is_profile_peak ? null : timeText(live.peak_time));
 
 export function Charts() {
   const { state } = usePage();
@@ -129,7 +122,7 @@ function OneChart(props: {
   const pick = (x: number) =>
     Math.abs(x - live.peak_time) < (until - from) / 150
       ? openPeak(live)
-      : openFlameGraph({ metric: "live", at: timeText(x, until - from) });
+      : openFlameGraph(timeText(x, until - from));
   const showsTotal = chart.mode === "stacked" && lines.length === all.length;
   return (
     <section class="chart" aria-label={chart.name}>

@@ -12,6 +12,7 @@ const histograms = {
   title: "Sizes and lifetimes",
   Body: Histograms,
   command: (page: Page) => ["top", ...options(page, MEASURE)],
+  caveat: () => "No command draws histograms; this ranks the same blocks.",
 };
 
 export function heap({ about }: Page): Additions {

@@ -20,8 +20,8 @@ export function Interpreted() {
         {({ unit, total, interpreted, rows }) => (
           <>
             <p>
-              <strong>{percent(interpreted, total) || "None"}</strong> of the busy samples were in
-              the interpreter.
+              <strong>{percent(interpreted, total) || "None"}</strong> of the work was in the
+              interpreter.
             </p>
             {rows.length > 0 && (
               <Grid

@@ -25,8 +25,9 @@ export function Histogram({ of }: { of: Key }) {
 function Bins({ runs, spread, edges, counts, longest, frame }: Durations) {
   const most = Math.max(...counts);
   const period = periodText(around(BigInt(longest.start), longest.duration, 0.1));
+  const side = usePage().state.get("side");
   const jump = () =>
-    update({ ...atFrame(frame), period, lane: `${longest.thread}.${longest.lane}` });
+    update({ ...atFrame(frame), side, period, lane: `${longest.thread}.${longest.lane}` });
   const { maximum: max, ...others } = spread;
   const times = Object.entries({ ...others, max }).map(([name, time]) => [name, duration(time)]);
   const marked = new Set([0, 1, 2].map((part) => Math.floor((part * counts.length) / 3.3)));

@@ -16,8 +16,8 @@ const frames = {
   ],
 };
 
-export const zones = ({ state }: Page): Additions => ({
+export const zones = (): Additions => ({
   views: [frames],
   findings: [Spikes],
-  details: state.get("by") === "thread" && state.get("view") !== frames.id ? [] : [Histogram],
+  details: [Histogram],
 });
