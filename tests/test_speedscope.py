@@ -49,8 +49,8 @@ def test_the_corpus(corpus):
 @pytest.mark.parametrize(
     ("unit", "weights", "expected"),
     [
-        ("seconds", [0.01, 0.01, 0.01], [("time", 30 * MS), ("samples", 3)]),
-        ("milliseconds", [10, 50, 20], [("time", 80 * MS), ("samples", 8)]),
+        ("seconds", [0.01, 0.01, 0.01], [("time", 30 * MS)]),
+        ("milliseconds", [10, 50, 20], [("time", 80 * MS)]),
         ("microseconds", [1013, 5120, 77], [("time", 6_210_000)]),
         ("nanoseconds", [1, 2, 3], [("time", 6)]),
         ("none", [5, 1, 3], [("samples", 9)]),
@@ -60,6 +60,16 @@ def test_the_corpus(corpus):
 )
 def test_what_weights_mean(unit, weights, expected):
     assert totals(load(file(sampled(unit, [[0], [0, 1], [2]], weights)))) == expected
+
+
+def test_entries_are_samples_only_if_they_are_equal_and_unmerged():
+    def metrics(stacks, weights, **more):
+        return dict(totals(load(file(sampled("milliseconds", stacks, weights), **more))))
+
+    counted = {"time": 20 * MS, "samples": 2}
+    assert metrics([[0], [0]], [10, 10]) == counted
+    assert metrics([[0], [1]], [10, 10], exporter="py-spy@0.4.4") == counted
+    assert metrics([[0], [0]], [5, 15]) == {"time": 20 * MS}
 
 
 def test_noise_is_that_of_the_samples_or_unknown():

@@ -7,6 +7,7 @@ import pytest
 
 import proflens
 from proflens.model.stack_trace import EntryTag, ExecutionState, SourceSection, StackTraceEntry
+from support.pprof import PprofWriter
 from support.truffle import context, document, node, read, traces
 
 SECTION = SourceSection("small.py", 12, 12, 9, 41, 209, 241)
@@ -85,6 +86,22 @@ def test_a_heap_profile_has_stack_traces(shop):
     heaviest = profile.top(by="name").rows[0]
     weights = [t.weight for t in traces(profile) if t.entries[0].root_name == heaviest.name]
     assert sum(weights) == pytest.approx(heaviest.self)
+
+
+def test_a_frame_of_a_call_stack_is_a_root_at_its_line(shop):
+    for profile in (read(PprofWriter().sample("main@68", 1).finish()), read(b"main (a.py:68) 1")):
+        ((entry,),) = (trace.entries for trace in traces(profile))
+        frame = entry.to_frame_summary()
+        assert (entry.tags, frame.name, frame.lineno) == (EntryTag.ROOT, "main", 68)
+    assert {e.tags for trace in traces(proflens.open(shop)) for e in trace.entries} == {
+        EntryTag.ROOT
+    }
+
+
+def test_the_memory_tracer_has_statements(corpus):
+    profile = proflens.open(corpus / "truffle" / "memtracer_calltree.txt")
+    tags = {entry.tags for trace in traces(profile) for entry in trace.entries}
+    assert tags == {EntryTag.ROOT, EntryTag.STATEMENT}
 
 
 def test_a_size_profile_has_none():

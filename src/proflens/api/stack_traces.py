@@ -13,10 +13,6 @@ from proflens.model.samples import INTERPRETED_TIERS
 from proflens.model.stack_trace import EntryTag, ExecutionState, SourceSection, StackTraceEntry
 from proflens.model.tables import Locations, Tag
 
-_TAGS: dict[int, EntryTag] = {
-    Tag.STATEMENT: EntryTag.STATEMENT,
-    Tag.EXPRESSION: EntryTag.EXPRESSION,
-}
 _BATCH = 4096
 _REMEMBERED_STACKS = 256
 
@@ -82,7 +78,7 @@ def _entry(locations: Locations, row: int, tier: str | None) -> StackTraceEntry:
         locations.name.text(row),
         None if section == SourceSection() else section,
         languages.text(row) or None if languages else None,
-        _TAGS.get(locations.tag.item(row), EntryTag.ROOT),
+        EntryTag.STATEMENT if locations.tag.item(row) == Tag.STATEMENT else EntryTag.ROOT,
         *_state_and_tier(tier),
     )
 

@@ -1,12 +1,13 @@
 """What the writers of JSON formats share."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
+from proflens.formats.pieces import Pieces, joined
+from proflens.model import limits
 from proflens.model.arrays import Indices, Integers, number_rows
 from proflens.model.errors import QueryError
 from proflens.model.profile import Metric, ProfileData
@@ -15,7 +16,9 @@ from proflens.model.totals import amounts_by, whole_numbers
 from proflens.model.zone_log import log_of
 from proflens.model.zones import Log
 
-Text = bytes | NDArray[np.uint8]
+Text = bytes | memoryview
+
+_BATCH = 1 << 14
 
 encode = msgspec.json.encode
 
@@ -26,8 +29,16 @@ def listed(items: Iterable[Text]) -> list[Text]:
     return [b"[", *pieces[:-1], *(last[:-1] for last in pieces[-1:]), b"]"]
 
 
-def joined(pieces: Iterable[Text]) -> bytes:
-    return b"".join(map(memoryview, pieces))  # type: ignore[arg-type]
+def numbered_rows(
+    choices: Sequence[tuple[Pieces, Indices]], numbers: Integers, decimals: int, tail: bytes
+) -> Iterator[Text]:
+    """For each row: the piece that it picks from each choice, its number, and `tail`."""
+    limits.INPUT_BYTES.check(sum(int(pieces.size[picks].sum()) for pieces, picks in choices))
+    for first in range(0, len(numbers), _BATCH):
+        rows = slice(first, first + _BATCH)
+        columns = [pieces.take(picks[rows]) for pieces, picks in choices]
+        columns += [Pieces.of_numbers(numbers[rows], decimals), Pieces.of([tail])]
+        yield joined(columns).data.data
 
 
 def closed_logs(profile: ProfileData) -> Iterator[tuple[str, Log]]:

@@ -63,7 +63,7 @@ def ocaml_locations(places: Iterable[Place]) -> Locations:
         line=line,
         column=column,
         end_column=end_column,
-        tag=constant(Tag.EXPRESSION, len(line)),
+        tag=constant(Tag.LINE, len(line)),
         is_library=np.array([is_library for _, is_library in origins])[function_of_row],
         owners={"module": Category(module.codes[function_of_row], module.names)},
     )

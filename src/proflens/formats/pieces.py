@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from proflens.formats.pieces_kernel import copy_paths, copy_rows, sum_paths
+from proflens.formats.pieces_kernel import copy_paths, copy_rows, sum_paths, write_decimals
 from proflens.model.arrays import Indices, Integers
 from proflens.model.tables import Stacks
 
@@ -30,6 +30,11 @@ class Pieces(NamedTuple):
     def end_to_end(cls, data: NDArray[np.uint8], size: Integers) -> "Pieces":
         return cls(data, np.cumsum(size) - size, size)
 
+    @classmethod
+    def of_numbers(cls, numbers: Integers, decimals: int = 0) -> "Pieces":
+        """From 0 up, in units of the last of the decimals."""
+        return cls(*write_decimals(numbers, decimals))
+
     def take(self, rows: NDArray[np.integer[Any]] | slice) -> "Pieces":
         return Pieces(self.data, self.start[rows], self.size[rows])
 
@@ -50,18 +55,18 @@ def joined_size(columns: Sequence[Pieces]) -> Integers:
 
 
 class Paths:
-    """Some stacks, each spelt as the pieces of its locations."""
+    """Stacks, each spelt as the pieces of its locations."""
 
-    def __init__(self, stacks: Stacks, nodes: Indices, of_location: Pieces) -> None:
-        self._stacks, self._nodes, self._pieces = stacks, nodes, of_location
-        self.size = sum_paths(stacks.parent, stacks.location, of_location.size)[nodes]
+    def __init__(self, stacks: Stacks, of_location: Pieces) -> None:
+        self._tree, self._pieces = (stacks.parent, stacks.location), of_location
+        self.size = sum_paths(*self._tree, of_location.size)
 
-    def batches(self, outermost_first: bool) -> Iterator[tuple[slice, Pieces]]:
+    def batches(self, nodes: Indices, outermost_first: bool) -> Iterator[tuple[slice, Pieces]]:
         """A few rows at a time, so that their memory is used again."""
-        firsts = np.flatnonzero(np.diff(np.cumsum(self.size) // _BATCH_BYTES, prepend=-1))
-        tree = self._stacks.parent, self._stacks.location
-        for bounds in pairwise([*firsts.tolist(), len(self.size)]):
+        size = self.size[nodes]
+        firsts = np.flatnonzero(np.diff(np.cumsum(size) // _BATCH_BYTES, prepend=-1))
+        for bounds in pairwise([*firsts.tolist(), len(size)]):
             rows = slice(*bounds)
-            data = np.empty(self.size[rows].sum(), np.uint8)
-            copy_paths(*self._pieces, *tree, self._nodes[rows], data, outermost_first)
-            yield rows, Pieces.end_to_end(data, self.size[rows])
+            data = np.empty(size[rows].sum(), np.uint8)
+            copy_paths(*self._pieces, *self._tree, nodes[rows], data, outermost_first)
+            yield rows, Pieces.end_to_end(data, size[rows])

@@ -1,10 +1,14 @@
-"""Copies runs of bytes, by row or along stacks. Compiled."""
+"""Spells numbers, and copies runs of bytes by row or along stacks. Compiled."""
 
 import cython
 import numpy as np
+from cython.cimports.libc.string import memcpy
 from cython.cimports.proflens.model.views import I64s, InBytes, InI32s, InI64s, U8s
+from numpy.typing import NDArray
 
 from proflens.model.arrays import Integers
+
+_LONGEST_NUMBER = 20
 
 
 def copy_rows(data: InBytes, start: InI64s, size: InI64s, out: U8s, position: I64s) -> None:
@@ -13,6 +17,34 @@ def copy_rows(data: InBytes, start: InI64s, size: InI64s, out: U8s, position: I6
     for row in range(len(position)):
         _copy(data, start[row], size[row], out, position[row])
         position[row] += size[row]
+
+
+def write_decimals(
+    numbers: InI64s, decimals: cython.int
+) -> tuple[NDArray[np.uint8], Integers, Integers]:
+    """Numbers from 0 up, with up to that many decimals: the text, and each one's start and size."""
+    row: cython.Py_ssize_t
+    number: cython.longlong
+    places: cython.int
+    position: cython.Py_ssize_t = len(numbers) * _LONGEST_NUMBER
+    out: U8s = np.empty(position, np.uint8)
+    start: I64s = np.empty(len(numbers), np.int64)
+    size: I64s = np.empty(len(numbers), np.int64)
+    for row in range(len(numbers)):
+        number, places = numbers[row], decimals
+        while places and number % 10 == 0:
+            number, places = number // 10, places - 1
+        size[row] = position
+        while number or places >= 0:
+            position -= 1
+            out[position] = cython.cast(cython.uchar, 0x30 + number % 10)
+            number, places = number // 10, places - 1
+            if places == 0:
+                position -= 1
+                out[position] = 0x2E
+        start[row] = position
+        size[row] -= position
+    return np.asarray(out), np.asarray(start), np.asarray(size)
 
 
 def sum_paths(parent: InI32s, location: InI32s, size: InI64s) -> Integers:
@@ -61,6 +93,5 @@ def _copy(
     out: U8s,
     position: cython.Py_ssize_t,
 ) -> cython.void:
-    index: cython.Py_ssize_t
-    for index in range(size):
-        out[position + index] = data[start + index]
+    if size:
+        memcpy(cython.address(out[position]), cython.address(data[start]), size)

@@ -57,6 +57,7 @@ _TIMED = ("heap", "samples", "zones")
 FORMATS = (
     Format("memtrace", "memtrace", signatures.is_memtrace, writes=("heap",)),
     Format("memthol", "memthol", memthol.recognise, find_folder=memthol.find_folder),
+    Format("chrome", "chrome", signatures.is_chrome_trace, writes=_TIMED, keeps_times=True),
     Format("heapsnapshot", "v8.heap_snapshot", signatures.is_heap_snapshot),
     Format("cpuprofile", "v8.cpu_profile", signatures.is_cpu_profile),
     Format("dart-snapshot", "dart.snapshot", starts_with_key("snapshot", "nodes", "edges"), _DART),
@@ -76,7 +77,6 @@ FORMATS = (
         may_be_buried=True,
     ),
     Format("speedscope", "speedscope", signatures.is_speedscope, writes=_ALL, keeps_times=True),
-    Format("chrome", "chrome", signatures.is_chrome_trace, writes=_TIMED, keeps_times=True),
     _tharsis("tharsis-csv", "csv_form", tharsis.is_csv),
     _tharsis("despiker", "capture", tharsis.is_capture, ".despiker"),
     _tharsis("tharsis", "raw", tharsis.is_stream, ".tharsis", ".raw.prof"),

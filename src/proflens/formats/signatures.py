@@ -7,6 +7,10 @@ _START = rb"(?:\xef\xbb\xbf)?\s*"
 _FIRST_KEY = re.compile(_START + rb'(\[\s*)?\{\s*"([^"]*)"\s*:')
 _IS_JSON = re.compile(_START + rb'(\[\s*)?\{\s*"')
 _FOLDED_LINE = re.compile(rb"[^\0-\x08]*[ \t]-?(\d++(\.\d*+)?|\.\d++)([eE][-+]?\d++)?\s*")
+_TRACE_EVENTS = re.compile(
+    rb'"traceEvents"\s*:\s*\[|"ph"\s*:\s*"."|\A' + _START + rb'\{\s*"samples"\s*:\s*\[\s*\{'
+)
+_LONG_LINE = 1000
 # What the messages inside a pprof profile may start with.
 _PPROF_KEYS = b"\x08\x0a\x10\x12\x18\x1a\x20\x22\x28\x38"
 
@@ -49,14 +53,20 @@ def is_cpu_profile(head: bytes) -> bool:
 def is_speedscope(head: bytes) -> bool:
     keys = ("profiles", "shared", "activeProfileIndex", "exporter")
     is_likely = b"speedscope.app" in head or _has_key(head, *keys)
-    return bool(_IS_JSON.match(head)) and is_likely and not is_chrome_trace(head)
+    return bool(_IS_JSON.match(head)) and is_likely
 
 
 def is_chrome_trace(head: bytes) -> bool:
+    """Its events may hold any keys, so this is asked before the other JSON formats."""
+    if not _IS_JSON.match(head):
+        return False
     keys = ("traceEvents", "ph", "displayTimeUnit", "otherData", "systemTraceEvents")
     # Each of these may push the events out of the head: from DevTools, PyTorch and viztracer.
     openings = ("metadata", "stackFrames", "schemaVersion", "deviceProperties", "file_info")
-    return bool(_IS_JSON.match(head)) and (_has_key(head, *keys) or first_key(head) in openings)
+    is_likely = _has_key(head, *keys) or first_key(head) in openings
+    # The keys of a program tree are the names in a program.
+    is_other = first_key(head) in ("#size", "#type") or is_truffle(head)
+    return bool(_TRACE_EVENTS.search(head)) or (is_likely and not is_other)
 
 
 TRUFFLE_MEMBER = re.compile(
@@ -114,8 +124,15 @@ def is_folded(head: bytes) -> bool:
     fits = [bool(_FOLDED_LINE.fullmatch(line)) for line in lines]
     if not fits[-1] and not lines[-1].endswith((b"\n", b"\r")):
         if len(lines) == 1:
-            return lines[0].count(b";") > 10
+            return _starts_a_stack(lines[0])
         fits.pop()
     has_stack = any(fit and b";" in line for fit, line in zip(fits, lines, strict=False))
     is_text = "\ufffd" not in b"".join(lines[: len(fits)]).decode(errors="replace")
     return sum(fits) > (0.5 if has_stack else 0.8 if is_text else 1) * len(fits)
+
+
+def _starts_a_stack(line: bytes) -> bool:
+    """Many frames, or a few with names as long as those of C++ templates."""
+    has_long_names = len(line) > _LONG_LINE and (b";" in line or b"::" in line)
+    is_text = min(line) >= ord("\t") and not re.match(rb'\s*\[\s*"', line)
+    return line.count(b";") > 10 or (has_long_names and is_text)

@@ -14,6 +14,9 @@ NEVER = np.iinfo(np.int64).max
 """The time of something that had not happened when the profile ended."""
 
 NO_STACK = "(no stack)"
+NO_THREAD = "(no thread)"
+NO_PROCESS = "(no process)"
+UNKNOWN_FRAME = "(unknown)"
 
 
 class Category(NamedTuple):
@@ -45,7 +48,8 @@ class Tag(IntEnum):
 
     FUNCTION = 0
     STATEMENT = 1
-    EXPRESSION = 2
+    LINE = 2
+    """A call of a function, and how far it had got."""
     CLASS = 3
     LIBRARY = 4
     PACKAGE = 5

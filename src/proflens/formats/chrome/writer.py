@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from proflens.formats.json_output import Text, closed_logs, encode, joined, listed
-from proflens.formats.json_output_kernel import Pieces, rows
+from proflens.formats.json_output import Text, closed_logs, encode, listed, numbered_rows
+from proflens.formats.pieces import Pieces
 from proflens.model.profile import ProfileData
 from proflens.model.zones import Log, Step, text_of
 
@@ -31,7 +31,7 @@ def trace_of(profile: ProfileData) -> bytes:
     title = (profile.name or "program") + (f" ({note})" if note else "")
     title = title.encode(errors="replace").decode()
     events = [_naming("process_name", 1, title), *_threads(logs, names, variables)]
-    return joined([b'{"displayTimeUnit":"ns","traceEvents":', *listed(events), b"}\n"])
+    return b"".join([b'{"displayTimeUnit":"ns","traceEvents":', *listed(events), b"}\n"])
 
 
 def _naming(what: str, thread: int, name: str) -> bytes:
@@ -48,7 +48,7 @@ def _threads(
         b'\n{"ph":"%b","name":%b' % (ph, encode(name)) for name in names for ph in (b"B", b"E")
     ]
     heads += [b'\n{"ph":"C","name":%b' % encode(name) for name in variables]
-    pieces = Pieces(heads)
+    pieces = Pieces.of(heads)
     for number, (name, log) in enumerate(logs, 1):
         is_variable = log.is_variable()
         is_variable[is_variable] = np.isfinite(log.take(is_variable).values())
@@ -56,12 +56,11 @@ def _threads(
         marks = np.flatnonzero(log.step > Step.LEAVE)
         values, value_codes = np.unique(log.take(marks).values(), return_inverse=True)
         texts = encode(values.tolist())[1:-1].split(b",")
-        middles = Pieces([b',"ts":', *(b',"args":{"value":%b},"ts":' % text for text in texts)])
+        middles = Pieces.of([b',"ts":', *(b',"args":{"value":%b},"ts":' % text for text in texts)])
         head = 2 * log.name + log.step
         head[marks] = 2 * len(names) + log.name[marks]
         middle = np.zeros(len(head), np.int32)
         middle[marks] = 1 + value_codes
         yield _naming("thread_name", number, name)
-        yield rows(
-            pieces, head, middles, middle, log.time, _DECIMALS, b',"pid":1,"tid":%d},' % number
-        )
+        tail = b',"pid":1,"tid":%d},' % number
+        yield from numbered_rows([(pieces, head), (middles, middle)], log.time, _DECIMALS, tail)

@@ -9,7 +9,7 @@ from proflens.formats.options import ReadOptions
 from proflens.formats.stream import Stream
 from proflens.model.errors import InputError
 from proflens.model.profile import ProfileData
-from proflens.model.size import NOT_CODE, ROOT, SHARED, UNKNOWN, UnitBuilder, program_tree
+from proflens.model.size import NOT_CODE, OTHER, ROOT, SHARED, UNKNOWN, UnitBuilder, program_tree
 from proflens.model.tables import Tag
 from proflens.model.totals import amounts_by
 
@@ -54,12 +54,24 @@ def write(profile: ProfileData) -> bytes:
     by_node = amounts_by(profile, profile.metrics[0], profile.events.stack, len(stacks))
     names, own_sizes = program_tree(profile, by_node)
     types = {tag.value: name for name, tag in _KINDS.items()}
+    root: dict[str, Any] = {}
     objects: list[dict[str, Any]] = []
+
+    def add(fields: dict[str, Any], size: int, kind: int) -> None:
+        """Hiding a unit can bring its children together with their namesakes."""
+        if size:
+            fields[_SIZE] = fields.get(_SIZE, 0) + size
+        if kind in types:
+            fields.setdefault(_TYPE, types[kind])
+
     rows = zip(stacks.parent.tolist(), stacks.location.tolist(), own_sizes.tolist(), strict=True)
     for parent, unit, size in rows:
         kind = locations.tag.item(unit)
-        fields = {_SIZE: size, _TYPE: types.get(kind)}
-        objects.append({key: value for key, value in fields.items() if value})
-        if unit not in (ROOT, SHARED) and kind not in NOT_CODE:
-            objects[parent][names[unit]] = objects[-1]
-    return msgspec.json.encode(objects[0])
+        if unit in (ROOT, SHARED):
+            objects.append(root)
+        else:
+            objects.append({} if kind in NOT_CODE else objects[parent].setdefault(names[unit], {}))
+        add(objects[-1], size, kind)
+    if ownerless := int(by_node[ROOT]):
+        add(root.setdefault(OTHER, {}), ownerless, Tag.LIBRARY)
+    return msgspec.json.encode(root)

@@ -34,7 +34,7 @@ def place_of(frame: str) -> Place:
     name, file, line = _split(frame)
     if _STAND_IN.search(frame):
         name, file = name.translate(_ORIGINALS), file.translate(_ORIGINALS)
-    return Place(name, file, line, tag=Tag.STATEMENT, written=frame)
+    return Place(name, file, line, tag=Tag.LINE, written=frame)
 
 
 def _split(frame: str) -> tuple[str, str, int]:

@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from proflens.formats.counts import with_likely_noise
 from proflens.formats.folded.frames import PROCESS, THREAD, place_of, stable_names
 from proflens.formats.folded.lines_kernel import read_lines
 from proflens.formats.folded.weights import read_weights
 from proflens.formats.stream import Stream
 from proflens.model import limits
-from proflens.model.arrays import Indices, Integers, constant
+from proflens.model.arrays import Indices, Integers
 from proflens.model.errors import InputError
 from proflens.model.names_kernel import NameTable
 from proflens.model.places import locations_of
@@ -19,9 +20,8 @@ from proflens.model.problems import ProblemLog
 from proflens.model.profile import Noise, ProfileData
 from proflens.model.samples import SAMPLES
 from proflens.model.stack_kernel import StackBuilder, depths
-from proflens.model.tables import NO_STACK, Category, Events, Source, Stacks
+from proflens.model.tables import NO_PROCESS, NO_STACK, NO_THREAD, Category, Events, Source, Stacks
 
-NO_THREAD = "(no thread)"
 _ENDS_IN_NUMBER = re.compile(r" [\d.]+\Z")
 
 
@@ -46,7 +46,11 @@ def read_folded(stream: Stream) -> ProfileData:
     limits.STACK_DEPTH.check(int(depths(stacks.parent).max()))
     frames = [frame.decode(errors="replace") for frame in frame_table.names()]
     _refuse_two_weights(frames, stacks, nodes)
-    threads = _threads(frames, stacks, nodes)
+    threads, processes = _threads_and_processes(frames, stacks, nodes)
+    processes = processes or Category.constant("profile", len(nodes))
+    weights = weights[word[is_read]]
+    # Fractions are no counts of samples, so nothing is known of their noise.
+    fractional = SAMPLES._replace(scaled=True, noise=Noise.UNKNOWN)
     return ProfileData(
         format="folded",
         kind="samples",
@@ -54,13 +58,12 @@ def read_folded(stream: Stream) -> ProfileData:
         stacks=stacks,
         events=Events(
             nodes,
-            {"samples": weights[word[is_read]]},
-            constant(0, len(nodes)),
+            {"samples": weights},
+            processes.codes.astype(np.int32, copy=False),
             categories={"thread": threads} if threads else {},
         ),
-        sources=(Source("profile", 10**-places),),
-        # Fractions are no counts of samples, so nothing is known of their noise.
-        metrics=(SAMPLES._replace(scaled=True, noise=Noise.UNKNOWN) if places else SAMPLES,),
+        sources=tuple(Source(name, 10**-places) for name in processes.names),
+        metrics=(fractional if places else with_likely_noise(SAMPLES, weights),),
         problems=_lost_lines(offset[~is_read], unfinished).summary(),
         stable_names=stable_names,
     )
@@ -101,19 +104,32 @@ def _refuse_two_weights(frames: Sequence[str], stacks: Stacks, nodes: Indices) -
             raise InputError("every line has two weights; give the two runs to `proflens diff`")
 
 
-def _threads(frames: Sequence[str], stacks: Stacks, nodes: Indices) -> Category | None:
-    """A thread's frame is the outermost of its stacks, but for those of processes."""
+def _threads_and_processes(
+    frames: Sequence[str], stacks: Stacks, nodes: Indices
+) -> tuple[Category | None, Category | None]:
+    """A stack may start with the frames of a process's ancestors, its own, and its thread's."""
     is_process = np.array([bool(PROCESS.fullmatch(frame)) for frame in frames])
     is_process[0] = True
     outer = np.flatnonzero(is_process[stacks.location][stacks.parent])
+    # Further down, a frame that looks like a process is a function.
+    ends = stacks.subtree_end[outer] * ~is_process[stacks.location[outer]]
+    outer = outer[outer >= np.append(0, np.maximum.accumulate(ends)[:-1])]
+    frame = stacks.location[outer]
     is_thread = np.zeros(len(frames), np.bool_)
-    for frame in np.flatnonzero(np.bincount(stacks.location[outer])).tolist():
-        is_thread[frame] = bool(THREAD.fullmatch(frames[frame]))
-    roots = outer[is_thread[stacks.location[outer]]]
-    if not len(roots):
-        return None
-    root = np.searchsorted(roots, nodes, side="right") - 1
-    has_thread = (root >= 0) & (nodes < stacks.subtree_end[roots[root]])
-    names = [frames[frame] for frame in stacks.location[roots].tolist()]
-    threads = Category.of(names if has_thread.all() else [*names, NO_THREAD])
-    return Category(threads.codes[np.where(has_thread, root, -1)], threads.names)
+    for each in np.flatnonzero(np.bincount(frame)).tolist():
+        is_thread[each] = bool(THREAD.fullmatch(frames[each]))
+    thread = frame * is_thread[frame]
+    process = np.where(is_process[frame], frame, stacks.location[stacks.parent[outer]])
+    if not (thread.any() or process.any()):
+        return None, None
+    owner = np.searchsorted(outer, nodes, side="right") - 1
+
+    def named(frame_of_outer: Indices, missing: str) -> Category | None:
+        if not frame_of_outer.any():
+            return None
+        own = frame_of_outer[owner]
+        is_used = np.bincount(own) > 0
+        names = [frames[each] if each else missing for each in np.flatnonzero(is_used).tolist()]
+        return Category((np.cumsum(is_used, dtype=np.int32) - 1)[own], names)
+
+    return named(thread, NO_THREAD), named(process, NO_PROCESS)

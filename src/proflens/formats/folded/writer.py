@@ -36,14 +36,14 @@ def write_folded(profile: ProfileData) -> bytes:
 
     nodes = (np.flatnonzero(weights[1:]) + 1).astype(np.int32)
     texts = Pieces.of([f"{frame};".encode(errors="replace") for frame in frames.names])
-    paths = Paths(stacks, nodes, texts)
-    _WRITTEN.check(int(paths.size.sum(dtype=np.float64)) // _WORD_BYTES)
+    paths = Paths(stacks, texts)
+    _WRITTEN.check(int(paths.size[nodes].sum(dtype=np.float64)) // _WORD_BYTES)
     out = io.BytesIO()
     if weights[0] or not len(nodes):
         out.write(f"{NO_STACK} {weights[0]}\n".encode())
     values, value = np.unique(weights[nodes], return_inverse=True)
     endings = Pieces.of([b" %d\n" % each for each in values.tolist()])
-    for rows, text in paths.batches(outermost_first=True):
+    for rows, text in paths.batches(nodes, outermost_first=True):
         without_last_semicolon = text._replace(size=text.size - 1)
         out.write(joined([without_last_semicolon, endings.take(value[rows])]).data.data)
     return out.getvalue()

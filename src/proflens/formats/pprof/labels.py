@@ -1,5 +1,6 @@
 """The labels of samples, as `key=value` texts."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,19 +8,21 @@ import numpy as np
 from proflens.formats.pprof.messages import File, Messages
 from proflens.formats.pprof.schema import Label, Sample
 from proflens.formats.pprof.wire_kernel import number_contents
-from proflens.model.arrays import Indices, Integers, constant
+from proflens.model.arrays import constant, number_rows
+from proflens.model.samples import UNKNOWN_TIER
 from proflens.model.stack_kernel import StackBuilder
-from proflens.model.tables import Category, LabelSets
+from proflens.model.tables import NO_PROCESS, NO_THREAD, Category, LabelSets
 
-NO_THREAD = "(no thread)"
-_THREAD_KEYS = ("thread_name=", "thread name=", "thread=")
+_KEYS = {"thread": ("thread_name", "thread name", "thread")}
+_MISSING = {"thread": NO_THREAD, "tier": UNKNOWN_TIER, "process": NO_PROCESS}
+_TIER = re.compile(rf"[0-9]{{1,2}}|interpreted|compiled|{UNKNOWN_TIER}")
 
 
 def read_labels(file: File, samples: Messages) -> LabelSets | None:
     ends, labels = samples.inner(Sample.LABEL)
     if not len(labels):
         return None
-    spelling, examples = distinct(number_contents(labels.data, labels.start, labels.stop))
+    spelling, examples = number_rows(number_contents(labels.data, labels.start, labels.stop))
     key, text, number, unit = labels.take(examples).scalars(
         Label.KEY, Label.TEXT, Label.NUMBER, Label.UNIT
     )
@@ -30,30 +33,37 @@ def read_labels(file: File, samples: Messages) -> LabelSets | None:
     counts, nodes = np.diff(ends, prepend=0), np.empty(len(ends), np.int32)
     path = np.zeros(counts.max() + 1, np.int32)
     StackBuilder().add_changes(path, constant(0, len(ends)), ends.astype(np.int32), label, nodes)
-    codes, examples = distinct(nodes)
+    codes, examples = number_rows(nodes)
     spans = zip((ends - counts)[examples].tolist(), ends[examples].tolist(), strict=True)
     names = np.array(texts.names, object)
     return LabelSets(codes, [tuple(names[label[first:end]]) for first, end in spans])
 
 
-def threads_of(labels: LabelSets) -> Category | None:
-    threads = Category.of(thread_in(each) or NO_THREAD for each in labels.sets)
-    if threads.names == [NO_THREAD]:
-        return None
-    return Category(threads.codes[labels.codes], threads.names)
+def categories_of(labels: LabelSets) -> dict[str, Category]:
+    """The threads, tiers and processes that the labels name."""
+    categories = {}
+    keys = {label.partition("=")[0] for label in set().union(*labels.sets)}
+    for name, missing in _MISSING.items():
+        if keys.isdisjoint(_KEYS.get(name, (name,))):
+            continue
+        texts = [value_in(each, name) or missing for each in labels.sets]
+        names = list(dict.fromkeys(texts))
+        if name == "tier":
+            # A program may have labels of its own such as `tier=frontend`.
+            if not all(map(_TIER.fullmatch, names)):
+                continue
+            names.sort(key=lambda tier: (tier != "interpreted", len(tier) > 2, tier.zfill(2)))
+        if names != [missing]:
+            codes = Category.of([*names, *texts]).codes[len(names) :]
+            categories[name] = Category(codes[labels.codes], names)
+    return categories
 
 
-def thread_in(labels: Sequence[str]) -> str | None:
-    found = (each[len(key) :] for key in _THREAD_KEYS for each in labels if each.startswith(key))
-    return next(found, None)
-
-
-def distinct(codes: Indices) -> tuple[Indices, Integers]:
-    """Numbers the codes in use without gaps: each row's number, and a row for each number."""
-    example = np.full(codes.max(initial=0) + 1, -1, np.int64)
-    example[codes] = np.arange(len(codes))
-    is_used = example >= 0
-    return (np.cumsum(is_used, dtype=np.int32) - 1)[codes], example[is_used]
+def value_in(labels: Sequence[str], category: str) -> str | None:
+    """What a sample with these labels is read as having."""
+    keys = [f"{key}=" for key in _KEYS.get(category, (category,))]
+    found = (each[len(key) :] for key in keys for each in labels if each.startswith(key))
+    return next(found, _MISSING.get(category))
 
 
 def _label_text(key: str, text: str, number: int, unit: str) -> str:

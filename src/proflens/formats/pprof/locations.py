@@ -8,9 +8,8 @@ from proflens.formats.pprof.messages import File, Table
 from proflens.formats.pprof.schema import Function, Line, Location, Mapping, Profile
 from proflens.model.arrays import Indices, Integers, constant, number_rows
 from proflens.model.places import guess_libraries
-from proflens.model.tables import NO_STACK, Category, Locations, Tag
+from proflens.model.tables import NO_STACK, UNKNOWN_FRAME, Category, Locations, Tag
 
-UNKNOWN = "(unknown)"
 _ADDRESSES = (1 << 64) - 1
 
 
@@ -42,6 +41,8 @@ def read_locations(file: File, table: Table) -> tuple[Locations, Calls]:
         file.string_rows(indices)[function]
         for indices in functions.columns(Function.NAME, Function.SYSTEM_NAME, Function.FILE)
     )
+    (start_line,) = functions.columns(Function.START_LINE)
+    line, tag = _lines_and_tags(line, np.clip(start_line, 0, 2**31 - 1).astype(np.int32)[function])
     mapping_id, address = table.columns(Location.MAPPING_ID, Location.ADDRESS)
     mapping = mappings.rows(mapping_id)[owner]
     start, offset, binary = mappings.columns(Mapping.START, Mapping.OFFSET, Mapping.FILE)
@@ -62,8 +63,8 @@ def read_locations(file: File, table: Table) -> tuple[Locations, Calls]:
         _category(first, texts, rows)
         for first, rows in ((NO_STACK, name), ("", source), ("", binary))
     )
-    line, column = (np.append(np.int32(0), numbers) for numbers in (line, column))
-    places, rows = number_rows(names.codes, files.codes, line, column, binaries.codes)
+    line, column, tag = (np.append(np.int32(0), numbers) for numbers in (line, column, tag))
+    places, rows = number_rows(names.codes, files.codes, line, column, tag, binaries.codes)
     names, files, binaries = (Category(c.codes[rows], c.names) for c in (names, files, binaries))
     zero = constant(0, len(rows))
     locations = Locations(
@@ -72,7 +73,7 @@ def read_locations(file: File, table: Table) -> tuple[Locations, Calls]:
         line[rows],
         column[rows],
         zero,
-        constant(Tag.STATEMENT, len(rows)),
+        tag[rows],
         guess_libraries(names, files),
         {"module": binaries} if len(binaries.names) > 1 else {},
     )
@@ -81,12 +82,21 @@ def read_locations(file: File, table: Table) -> tuple[Locations, Calls]:
     )
 
 
+def _lines_and_tags(line: Indices, start_line: Indices) -> tuple[Indices, Indices]:
+    """In a file that knows no line but the first of each function, those tell namesakes apart."""
+    is_function = start_line > 0
+    if np.any(is_function & (line != 0) & (line != start_line)):
+        return line, constant(Tag.LINE, len(line))
+    tag = np.where(is_function, Tag.FUNCTION, Tag.LINE).astype(np.int32)
+    return np.where(is_function, start_line, line), tag
+
+
 def _address_name(binary: str, address: int) -> str:
     """An address within the binary, unlike one in memory, is the same in the next run."""
     text = f"{address & _ADDRESSES:#x}"
     if binary:
         return f"{binary.rpartition('/')[2]}+{text}"
-    return text if address else UNKNOWN
+    return text if address else UNKNOWN_FRAME
 
 
 def _category(first: str, texts: list[str], rows: Integers) -> Category:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from proflens.formats.pprof.labels import read_labels, threads_of
+from proflens.formats.pprof.labels import categories_of, read_labels
 from proflens.formats.pprof.locations import read_locations
 from proflens.formats.pprof.messages import File, Messages, Table
 from proflens.formats.pprof.metrics import SampleType, metrics_of, read_period, read_types
@@ -12,11 +12,11 @@ from proflens.formats.pprof.pruning import kept_calls
 from proflens.formats.pprof.schema import Mapping, Profile, Sample
 from proflens.formats.pprof.stacks_kernel import add_stacks, count_calls
 from proflens.model import limits
-from proflens.model.arrays import Indices, Integers, constant
+from proflens.model.arrays import Indices, Integers
 from proflens.model.errors import InputError
 from proflens.model.profile import ProfileData
 from proflens.model.stack_kernel import StackBuilder
-from proflens.model.tables import Events, Locations, Source, Stacks
+from proflens.model.tables import Category, Events, Locations, Source, Stacks
 
 _BATCH = 4096
 _MOST_TYPES = 1000
@@ -32,8 +32,9 @@ def read_profile(data: memoryview) -> ProfileData:
     samples, weights = _read_values(file, types)
     locations, stacks, nodes = _read_stacks(file, samples)
     labels = read_labels(file, samples)
-    threads = labels and threads_of(labels)
-    details = _details(file)
+    categories, details = categories_of(labels) if labels else {}, _details(file)
+    program = Category.constant(details["program"] or "profile", len(nodes))
+    processes = categories.pop("process", program)
     return ProfileData(
         format="pprof",
         kind="samples",
@@ -42,11 +43,11 @@ def read_profile(data: memoryview) -> ProfileData:
         events=Events(
             nodes,
             weights,
-            constant(0, len(nodes)),
+            processes.codes.astype(np.int32, copy=False),
             labels=labels,
-            categories={"thread": threads} if threads else {},
+            categories=categories,
         ),
-        sources=(Source(details["program"] or "profile"),),
+        sources=tuple(map(Source, processes.names)),
         metrics=metrics_of(file, types),
         duration=max(file.number(Profile.DURATION), 0) or None,
         clock_origin=max(file.number(Profile.TIME), 0) or None,

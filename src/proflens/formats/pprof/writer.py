@@ -9,7 +9,7 @@ import numpy as np
 
 from proflens.formats.pieces import Paths, Pieces, joined
 from proflens.formats.pprof.encoding import Strings, encoded, message, number, varints
-from proflens.formats.pprof.labels import NO_THREAD, distinct, thread_in
+from proflens.formats.pprof.labels import value_in
 from proflens.formats.pprof.schema import (
     Function,
     Label,
@@ -23,7 +23,7 @@ from proflens.formats.pprof.schema import (
 from proflens.model import limits
 from proflens.model.arrays import Indices, Integers, constant, number_rows
 from proflens.model.profile import Metric, Noise, ProfileData
-from proflens.model.stack_kernel import StackBuilder, depths
+from proflens.model.stack_kernel import depths
 from proflens.model.tables import Category, LabelSets, Tag
 from proflens.model.totals import amounts_by, whole_numbers
 
@@ -34,13 +34,12 @@ _GZIP = 16 + zlib.MAX_WBITS
 
 def write_profile(profile: ProfileData) -> bytes:
     labels = _all_labels(profile)
-    sample, examples = _combinations(labels.codes, profile.events.stack)
     # In the order of the tree, neighbours compress well and their rounding errors cancel.
-    order = np.argsort(profile.events.stack[examples], kind="stable")
-    amounts = (amounts_by(profile, metric, sample, len(order)) for metric in profile.metrics)
-    values = np.array([whole_numbers(each[order]) for each in amounts])
+    sample, examples = number_rows(profile.events.stack, labels.codes)
+    amounts = (amounts_by(profile, metric, sample, len(examples)) for metric in profile.metrics)
+    values = np.array([whole_numbers(each) for each in amounts])
     has_cost = values.any(axis=0)
-    examples, values = examples[order[has_cost]], values[:, has_cost]
+    examples, values = examples[has_cost], values[:, has_cost]
     nodes = profile.events.stack[examples]
     _WRITTEN.check(int(depths(profile.stacks.parent)[nodes].sum(dtype=np.int64)))
 
@@ -56,29 +55,19 @@ def write_profile(profile: ProfileData) -> bytes:
     return b"".join([*map(packer.compress, parts), packer.flush()])
 
 
-def _combinations(*columns: Indices) -> tuple[Indices, Integers]:
-    """Numbers the distinct rows, as stacks of their values: each one's number, and an example."""
-    builder, nodes = StackBuilder(), constant(0, len(columns[0]))
-    for column in columns:
-        nodes = builder.add_children(nodes, column.astype(np.int32, copy=False))
-    return distinct(nodes)
-
-
 def _all_labels(profile: ProfileData) -> LabelSets:
     """The events' own labels, and one for each category."""
     events, categories = profile.events, dict(profile.events.categories)
     if len(profile.sources) > 1:
         categories["process"] = Category(events.source, [each.label for each in profile.sources])
     own = events.labels or LabelSets(constant(0, len(events)), [()])
-    columns = (np.asarray(each.codes, np.int32) for each in categories.values())
-    codes, examples = _combinations(own.codes, *columns)
+    codes, examples = number_rows(own.codes, *(each.codes for each in categories.values()))
     sets = []
     for row in examples.tolist():
         labels = own.sets[own.codes[row]]
-        more = {name: category.text(row) for name, category in categories.items()}
-        if more.get("thread") in (NO_THREAD, thread_in(labels)):
-            more.pop("thread", None)
-        sets.append((*labels, *(f"{name}={text}" for name, text in more.items() if text)))
+        texts = ((name, category.text(row)) for name, category in categories.items())
+        more = (f"{key}={text}" for key, text in texts if text not in ("", value_in(labels, key)))
+        sets.append((*labels, *more))
     return LabelSets(codes, sets)
 
 
@@ -138,7 +127,7 @@ def _places(profile: ProfileData, strings: Strings) -> bytes:
     used = np.flatnonzero(is_used)
 
     def indices(texts: Category) -> Integers:
-        codes, examples = distinct(texts.codes[used].astype(np.int32))
+        codes, examples = number_rows(texts.codes[used])
         return strings.indices(map(texts.text, used[examples].tolist()))[codes]
 
     names, files, line = indices(locations.name), indices(locations.file), locations.line[used]
@@ -170,8 +159,8 @@ def _places(profile: ProfileData, strings: Strings) -> bytes:
 def _samples(
     profile: ProfileData, nodes: Indices, values: Integers, labels: Pieces
 ) -> Iterator[bytes]:
-    paths = Paths(profile.stacks, nodes, varints(np.arange(len(profile.locations)) + 1))
-    for rows, ids in paths.batches(outermost_first=False):
+    paths = Paths(profile.stacks, varints(np.arange(len(profile.locations)) + 1))
+    for rows, ids in paths.batches(nodes, outermost_first=False):
         yield encoded(
             message(
                 Profile.SAMPLE,

@@ -9,9 +9,9 @@ from proflens.formats.thread_names import distinct_names
 from proflens.model import limits
 from proflens.model.errors import InputError
 from proflens.model.problems import ProblemLog
+from proflens.model.tables import UNKNOWN_FRAME
 
 TIME_POWERS = {"nanoseconds": 0, "microseconds": 3, "milliseconds": 6, "seconds": 9}
-UNKNOWN_FRAME = "(unknown)"
 NO_SUCH_FRAME = "a frame is not in the file's list, so its name is lost"
 
 _WHAT = "a speedscope file"

@@ -8,13 +8,13 @@ from proflens.formats.slices import Nester, since, zone_codes
 from proflens.formats.speedscope.document import (
     NO_SUCH_FRAME,
     TIME_POWERS,
-    UNKNOWN_FRAME,
     Document,
     Profile,
     name_of,
 )
 from proflens.model.problems import ProblemLog
 from proflens.model.profile import ProfileData
+from proflens.model.tables import UNKNOWN_FRAME
 from proflens.model.zone_recording import ZoneRecording
 from proflens.model.zones import FIRST_NAME, Log
 

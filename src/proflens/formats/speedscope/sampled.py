@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from proflens.formats.counts import SHORTEST_PERIOD, with_likely_noise
 from proflens.formats.json_kernel import ABSENT, element_positions, index_lists, numbers
 from proflens.formats.json_records import Records, bytes_of, check_total
 from proflens.formats.speedscope.document import (
     NO_SUCH_FRAME,
     TIME_POWERS,
-    UNKNOWN_FRAME,
     Document,
     Frame,
     Profile,
@@ -22,23 +22,20 @@ from proflens.model.problems import ProblemLog
 from proflens.model.profile import Metric, Noise, ProfileData
 from proflens.model.samples import SAMPLES, measured_time
 from proflens.model.stack_kernel import StackBuilder
-from proflens.model.tables import Category, Events, Source, Tag
+from proflens.model.tables import UNKNOWN_FRAME, Category, Events, Source, Tag
 from proflens.model.zones import FIRST_NAME, Step
 
 _BYTES = Metric("bytes", "bytes", Noise.UNKNOWN, "bytes", in_headline=True)
 _BATCH = 1 << 16
 _FINE = 6
 """Weights that are not whole are kept to this many decimals."""
-_SHORTEST_PERIOD = 10_000
-"""In nanoseconds. Times that share only a smaller factor share just the tick of their clock."""
 
 
 class _Thread(NamedTuple):
     metric: str
     stack: Indices
     weight: Integers
-    samples: Integers | None
-    """How many samples each entry stands for, if that can be told."""
+    is_evented: bool
 
 
 def as_samples(document: Document, problems: ProblemLog) -> ProfileData:
@@ -53,7 +50,9 @@ def as_samples(document: Document, problems: ProblemLog) -> ProfileData:
     stack = np.concatenate([thread.stack for thread in threads])
     stacks = reader.builder.stacks(stack)
     shown = next(t for t, p in zip(threads, document.profiles, strict=True) if p is document.shown)
-    metrics, weights = _metrics(threads, shown.metric, decimals)
+    metrics, weights = _metrics(
+        threads, shown.metric, decimals, document.details.get("exporter", "")
+    )
     thread_codes = np.repeat(np.arange(len(threads), dtype=np.int32), lengths)
     categories = {"thread": Category(thread_codes, document.threads)}
     return ProfileData(
@@ -69,9 +68,9 @@ def as_samples(document: Document, problems: ProblemLog) -> ProfileData:
 
 
 def _place(frame: Frame) -> Place:
-    """py-spy writes a frame for each line, so a line does not tell two functions apart."""
+    """py-spy writes a frame for each line, with no column. One with a column is a function."""
     line, column = int(frame.line or 0), int(frame.col or 0)
-    tag = Tag.STATEMENT if line else Tag.FUNCTION
+    tag = Tag.LINE if line and frame.col is None else Tag.FUNCTION
     return Place(name_of(frame), frame.file or "", line, column, tag=tag)
 
 
@@ -102,7 +101,7 @@ class _Reader:
         metric = "time" if is_time else "bytes" if profile.unit == "bytes" else "samples"
         power = TIME_POWERS.get(profile.unit or "", self._decimals)
         if profile.is_evented:
-            return _Thread(metric, *self._between_events(profile, power), None)
+            return _Thread(metric, *self._between_events(profile, power), True)
         stack = self._samples(profile)
         weight = numbers(bytes_of(profile.weights), power)[: len(stack)]
         weight = np.pad(weight, (0, len(stack) - len(weight)), constant_values=ABSENT)
@@ -110,7 +109,7 @@ class _Reader:
         message = "a sample has no valid weight, so it counts once but has no time or size"
         self._problems.add("no-weight", message, count=np.count_nonzero(is_lost))
         weight[is_lost] = 10**power if metric == "samples" else 0
-        return _Thread(metric, stack, weight, _counts(stack, weight) if is_time else None)
+        return _Thread(metric, stack, weight, False)
 
     def _samples(self, profile: Profile) -> Indices:
         array = bytes_of(profile.samples)
@@ -151,17 +150,24 @@ class _Reader:
         return nodes
 
 
-def _counts(stack: Indices, time: Integers) -> Integers | None:
-    """A sampler's entries are a sample each. Merged ones are a multiple of its period, if any."""
-    times = time[time > 0]
-    if not len(times) or np.any(stack[1:] == stack[:-1]):
-        return np.ones(len(stack), np.int64)
-    period = times.min()
-    return None if period < _SHORTEST_PERIOD or np.any(times % period) else time // period
+def _time(threads: list[_Thread], exporter: str) -> tuple[Metric, bool]:
+    """The metric of profiles in a unit of time, and whether each entry is known to be a sample."""
+    unknown = measured_time(1)._replace(noise=Noise.UNKNOWN)
+    if not threads or any(each.is_evented for each in threads):
+        return unknown, False
+    times = np.concatenate([each.weight[each.weight > 0] for each in threads])
+    if not len(times):
+        return measured_time(1), True
+    # A tool that merges samples would not list a stack twice in a row.
+    if exporter.startswith("py-spy") or any(np.any(t.stack[1:] == t.stack[:-1]) for t in threads):
+        return measured_time(int(times.sum()) / len(times)), bool(times.min() == times.max())
+    # The factor may be several periods, which is no count of samples but errs towards more noise.
+    merged = with_likely_noise(unknown, times)
+    return merged if merged.quantum >= SHORTEST_PERIOD else unknown, False
 
 
 def _metrics(
-    threads: list[_Thread], shown: str, decimals: int
+    threads: list[_Thread], shown: str, decimals: int, exporter: str
 ) -> tuple[tuple[Metric, ...], dict[str, Integers]]:
     names = dict.fromkeys([shown, *(thread.metric for thread in threads)])
     weights = {
@@ -170,17 +176,14 @@ def _metrics(
     }
     for column in weights.values():
         check_total(column)
-    # Weights with no unit are counts of samples, unless they have fractions.
-    unitless = SAMPLES._replace(noise=Noise.UNKNOWN, scaled=True) if decimals else SAMPLES
-    time = measured_time(1)._replace(noise=Noise.UNKNOWN)
-    counts = [each.samples for each in threads if each.metric == "time"]
-    if counts and all(count is not None for count in counts):
-        samples = np.concatenate(
-            [0 * each.weight if each.samples is None else each.samples for each in threads]
-        )
-        time = measured_time(int(weights["time"].sum()) / max(int(samples.sum()), 1))
-        if "samples" not in weights:
-            weights["samples"], unitless = samples, SAMPLES
+    time, is_counted = _time([each for each in threads if each.metric == "time"], exporter)
+    unitless = SAMPLES
+    if "samples" in weights:
+        fractional = SAMPLES._replace(noise=Noise.UNKNOWN, scaled=True)
+        unitless = fractional if decimals else with_likely_noise(SAMPLES, weights["samples"])
+    elif is_counted:
+        is_timed = np.array([each.metric == "time" for each in threads], np.int64)
+        weights["samples"] = np.repeat(is_timed, [len(each.stack) for each in threads])
     metric_of = {"time": time, "bytes": _BYTES, "samples": unitless}
     # Weights come after the stacks, so a file that is cut short may have none.
     ordered = sorted(weights, key=lambda name: not weights[name].any())

@@ -10,16 +10,16 @@ from proflens.formats.json_output import (
     Text,
     closed_logs,
     encode,
-    joined,
     listed,
+    numbered_rows,
     samples_by_thread,
 )
-from proflens.formats.json_output_kernel import Pieces, path_widths, paths, rows
+from proflens.formats.pieces import Paths, Pieces, joined
 from proflens.model import limits
-from proflens.model.arrays import Indices, constant
+from proflens.model.arrays import Indices
 from proflens.model.profile import ProfileData
 from proflens.model.stack_kernel import depths
-from proflens.model.tables import Locations
+from proflens.model.tables import Locations, Tag
 from proflens.model.zones import Step
 
 _SCHEMA = "https://www.speedscope.app/file-format-schema.json"
@@ -34,16 +34,16 @@ def file_of(profile: ProfileData) -> bytes:
     # The frames come first, so that a file that is cut short keeps its names.
     head = {"$schema": _SCHEMA, "name": name, "exporter": "proflens", "shared": {"frames": frames}}
     profiles = _evented(profile, frame_of) if profile.zones else _sampled(profile, frame_of)
-    return joined([encode(head)[:-1], b',"profiles":', *listed(profiles), b"}\n"])
+    return b"".join([encode(head)[:-1], b',"profiles":', *listed(profiles), b"}\n"])
 
 
 def _frame(locations: Locations, row: int) -> dict[str, Any]:
-    place = {
-        "file": locations.file.text(row),
-        "line": locations.line.item(row),
-        "col": locations.column.item(row),
-    }
-    return {"name": locations.name.text(row)} | {key: v for key, v in place.items() if v}
+    """Only a function has a column, even if 0, which is how it is told from a line of one."""
+    place = {"file": locations.file.text(row), "line": locations.line.item(row)}
+    frame = {"name": locations.name.text(row)} | {key: v for key, v in place.items() if v}
+    if place["line"] and locations.tag.item(row) == Tag.FUNCTION:
+        frame["col"] = locations.column.item(row)
+    return frame
 
 
 def _opening(kind: str, name: str, unit: str, end: int) -> bytes:
@@ -52,15 +52,13 @@ def _opening(kind: str, name: str, unit: str, end: int) -> bytes:
 
 
 def _evented(profile: ProfileData, frame_of: Indices) -> Iterator[Text]:
-    heads = Pieces([b'{"type":"O","frame":', b'{"type":"C","frame":'])
-    frames = Pieces([b'%d,"at":' % frame for frame in range(frame_of[-1] + 1)])
+    heads = Pieces.of([b'{"type":"O","frame":', b'{"type":"C","frame":'])
+    frames = Pieces.of([b'%d,"at":' % frame for frame in range(frame_of[-1] + 1)])
     for name, log in closed_logs(profile):
         log = log.take(log.step <= Step.LEAVE)
-        events = rows(
-            heads, log.step.astype(np.int32), frames, frame_of[log.name], log.time, 0, b"},"
-        )
+        choices = (heads, log.step.astype(np.int32)), (frames, frame_of[log.name])
         yield _opening("evented", name, "nanoseconds", int(log.time.max(initial=0)))
-        yield from (b',"events":', *listed([events]), b"},")
+        yield from (b',"events":', *listed(numbered_rows(choices, log.time, 0, b"},")), b"},")
 
 
 def _sampled(profile: ProfileData, frame_of: Indices) -> Iterator[Text]:
@@ -69,16 +67,15 @@ def _sampled(profile: ProfileData, frame_of: Indices) -> Iterator[Text]:
     threads = list(samples_by_thread(profile, metric, events.stack, events.start is not None))
     depth = depths(stacks.parent)
     limits.STACK_NODES.check(sum(int(depth[each.node].sum()) for each in threads))
-    label = frame_of[stacks.location]
-    width = path_widths(stacks.parent, label)
-    for name, node, amount, _ in threads or [
-        Samples("main", events.stack[:0], np.zeros(0, np.int64), None)
-    ]:
-        blank = Pieces([b""]), constant(0, len(node))
+    paths = Paths(stacks, Pieces.of([b"%d," % frame for frame in frame_of.tolist()]))
+    nothing = Samples("main", events.stack[:0], np.zeros(0, np.int64), None)
+    for name, node, amount, _ in threads or [nothing]:
         yield _opening("sampled", name, unit, int(amount.sum()))
-        yield from (b',"samples":', *listed([paths(stacks.parent, label, width, node)]))
-        yield from (
-            b',"weights":',
-            *listed([rows(*blank, *blank, amount, 0, b",")]),
-            b"},",
-        )
+        yield from (b',"samples":', *listed(_arrays(paths, node)))
+        yield from (b',"weights":', *listed(numbered_rows([], amount, 0, b",")), b"},")
+
+
+def _arrays(paths: Paths, nodes: Indices) -> Iterator[Text]:
+    for _, frames in paths.batches(nodes, outermost_first=True):
+        without_last_comma = frames._replace(size=np.maximum(frames.size - 1, 0))
+        yield joined([Pieces.of([b"["]), without_last_comma, Pieces.of([b"],"])]).data.data

@@ -84,19 +84,17 @@ def _read_table(output: Output, total: int, problems: ProblemLog) -> ProfileData
     weights = {"allocations": np.array([row.allocations for row in rows], np.int64)}
     zeros, builder = constant(0, len(rows)), StackBuilder(len(rows))
     categories, metric = {}, _ALLOCATIONS
-    if table == "typehistogram":
-        locations, stack = locations_of([]), np.zeros(len(rows), np.int32)
-        categories["type"] = Category.of(row.name for row in rows)
-        metric = metric._replace(groupings=("type",))
+    locations, location = _locations(rows)
+    if table == "calltree":
+        nodes = np.arange(1, len(rows) + 1, dtype=np.int32)
+        stack = builder.add_from_tree(_parents(rows), np.insert(location, 0, 0), nodes, zeros)
     else:
-        locations, location = _locations(rows)
-        if table == "calltree":
-            nodes = np.arange(1, len(rows) + 1, dtype=np.int32)
-            stack = builder.add_from_tree(_parents(rows), np.insert(location, 0, 0), nodes, zeros)
-        else:
-            # Without callers, the cost of a hidden row has nowhere to go.
-            metric = metric._replace(is_inherited=False)
-            stack = builder.add_children(zeros, location)
+        # Without callers, the cost of a hidden row has nowhere to go.
+        metric = metric._replace(is_inherited=False)
+        stack = builder.add_children(zeros, location)
+    if table == "typehistogram":
+        categories["type"] = Category.of(row.name for row in rows)
+        metric = metric._replace(groupings=("type", "name", "function"))
     return ProfileData(
         "truffle-memtracer",
         "samples",

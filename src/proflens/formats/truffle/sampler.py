@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from proflens.formats.counts import SHORTEST_PERIOD, with_likely_noise
 from proflens.formats.truffle.document import LARGEST_SUM, UNKNOWN_NAME, Document, Listed
 from proflens.formats.truffle.fields import MILLISECOND, Field, Role
 from proflens.formats.truffle.names import stable_names
@@ -12,7 +13,7 @@ from proflens.model import limits
 from proflens.model.arrays import Indices, Integers, Mask, constant, number_rows
 from proflens.model.errors import InputError
 from proflens.model.problems import ProblemLog
-from proflens.model.profile import ProfileData
+from proflens.model.profile import Metric, Noise, ProfileData
 from proflens.model.samples import PERIODS, SAMPLES, UNKNOWN_TIER, in_time_order
 from proflens.model.stack_kernel import StackBuilder, depths
 from proflens.model.sums_kernel import sum_by, sum_subtrees
@@ -26,15 +27,15 @@ def profile_of(document: Document, problems: ProblemLog) -> ProfileData:
     trees.check_sums()
     periods = trees.periods()
     sources = tuple(Source(f"context {n}", period or 1) for n, period in enumerate(periods))
-    tier_totals = trees.tier_totals()
+    events, tier_totals = trees.added_up(trees.own_by_tier), trees.tier_totals()
     profile = ProfileData(
         "truffle",
         "samples",
         trees.locations,
         trees.stacks,
-        trees.added_up(trees.own_by_tier),
+        events,
         sources or (Source("context 0"),),
-        (SAMPLES, PERIODS) if all(periods) else (SAMPLES,),
+        _metrics(periods, events.weights["samples"]),
         details={
             "tool": "cpusampler",
             "generation": trees.generation(tier_totals is not None),
@@ -48,6 +49,15 @@ def profile_of(document: Document, problems: ProblemLog) -> ProfileData:
     )
     timed = trees.timed()
     return profile if timed is None else _with_times(profile, *timed)
+
+
+def _metrics(periods: list[float | None], hits: Integers) -> tuple[Metric, ...]:
+    """The sampler always gives a period that it can keep, so other hits were converted."""
+    if not all(periods):
+        return (with_likely_noise(SAMPLES, hits),)
+    if any(period and period < SHORTEST_PERIOD for period in periods):
+        return (PERIODS._replace(noise=Noise.UNKNOWN, is_floor=False),)
+    return SAMPLES, PERIODS
 
 
 class _Trees:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from proflens.formats.counts import SHORTEST_PERIOD
 from proflens.formats.truffle.fields import MILLISECOND
 from proflens.model import limits
 from proflens.model.arrays import Counts, Indices, Integers, Mask, constant, number_rows
@@ -20,6 +21,7 @@ from proflens.model.totals import amounts_by, whole_numbers
 # The older samplers do not say which compiler it was.
 _TIER_NUMBERS = {"interpreted": 0, "compiled": 2, **{str(tier): tier for tier in range(16)}}
 _ONLY_THREAD = "Thread[main,5,main]"
+_MICROSECOND = 1000
 
 
 class _Forest(NamedTuple):
@@ -101,11 +103,15 @@ def _counts_and_periods(profile: ProfileData) -> tuple[Integers, Sequence[float 
         return counts, [source.scale for source in profile.sources]
     counts, period = whole_numbers(amounts_by(profile, metric, rows, len(rows))), None
     if metric in clocks:
-        period = float(max(np.gcd.reduce(counts), 1))
-        counts = counts // int(period)
-    elif clocks and counts.any():
+        # Time that is no whole number of periods is counted in ticks, too short to be samples.
+        step = round(metric.quantum)
+        if step < SHORTEST_PERIOD or np.any(counts % step):
+            step = int(np.gcd.reduce(counts, initial=_MICROSECOND))
+        counts, period = counts // step, float(step)
+    elif clocks and metric.unit == "samples" and counts.any():
         time = amounts_by(profile, clocks[0], constant(0, len(rows)), 1).item()
-        period = max(time, 0) / int(counts.sum())
+        mean = time / int(counts.sum())
+        period = mean if mean >= SHORTEST_PERIOD else None
     return counts, [period] * len(profile.sources)
 
 
