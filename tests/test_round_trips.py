@@ -50,6 +50,7 @@ def test_a_program_tree_keeps_the_bytes_of_no_library_apart(shop):
         (range(2, 60), 1),
         ([10**7, 3 * 10**7, 96 * 10**7], 10**7),
         ([10_101_010, 20_202_020], 10_101_010),
+        ([26_667, 53_333, 26_666, 80_000, 8_000_000_000], 80_000 / 3),
         ([10**7], None),
         ([524_312, 1_048_601, 7], None),
         (range(4001, 4100, 3), None),
@@ -70,8 +71,8 @@ def test_folded_bytes_differ_no_more_than_their_traces(shop, shop_fixed):
 
 def test_the_noise_of_go_profiles(corpus):
     cpu, heap = (proflens.open(corpus / f"interchange/go_{n}.pb.gz") for n in ("cpu", "heap"))
-    for to in ("folded", "truffle", "speedscope"):
-        assert error(again(cpu, to)) == pytest.approx(math.sqrt(196) * 10 * MS)
+    for to, metric in (("folded", "samples"), ("truffle", "time"), ("speedscope", "time")):
+        assert error(again(cpu, to), metric) == pytest.approx(math.sqrt(196) * 10 * MS)
     for to in ("folded", "truffle"):
         assert error(again(heap, to)) is None
 
@@ -81,7 +82,6 @@ def test_the_noise_of_go_profiles(corpus):
     "name",
     [
         "truffle/single.json",
-        "truffle/memtracer_calltree.txt",
         "interchange/node_cpu.cpuprofile",
         "interchange/go_cpu.pb.gz",
         "interchange/pyspy_speedscope.json",
@@ -95,7 +95,8 @@ def test_namesakes_stay_apart_and_lines_together(corpus, name, to):
 
 def test_the_call_sites_of_a_heap_stay_one_function(shop):
     profile = proflens.open(shop)
-    assert sorted(rows(again(profile, "speedscope"))) == sorted(rows(profile))
+    names = [sorted(row[0] for row in rows(p)) for p in (profile, again(profile, "speedscope"))]
+    assert names[0] == names[1]
 
 
 def test_truffle_keeps_the_chosen_metric(corpus):

@@ -11,6 +11,9 @@ SHORTEST_PERIOD = 10_000
 """In nanoseconds. A shorter one is the tick of a clock, not the period of a sampler."""
 
 _COINCIDENCE = 1e6
+_ROUNDING = 2
+_LEAST_ROUNDED_FACTOR = 100
+_LEADING_VALUES = 64
 _MOST_USUAL_COUNT = 100_000
 _MANY_STACKS = 20
 _MOST_RARE_COUNT = 100
@@ -30,10 +33,36 @@ def with_likely_noise(metric: Metric, weights: Integers) -> Metric:
     return metric._replace(noise=Noise.SAMPLED, quantum=quantum)
 
 
-def _common_factor(weights: Integers) -> int:
+def _common_factor(weights: Integers) -> float:
     """1, unless the weights share a larger one that can hardly be chance."""
-    factor = 1 if weights.min() == 1 else int(np.gcd.reduce(weights))
-    if factor == 1:
+    if weights.min() == 1:
         return 1
-    is_chance = (len(np.unique(weights)) - 1) * math.log2(factor) < math.log2(_COINCIDENCE)
-    return 1 if is_chance else factor
+    values = np.unique(weights)
+    factor = int(np.gcd.reduce(values))
+    if _is_no_chance(factor, len(values)):
+        return factor
+    # A sample may stand for a fraction of bytes, so that its multiples were rounded.
+    leading = values[:_LEADING_VALUES].tolist() + values[-1:].tolist()
+    for rarest in range(1, min(leading[0] // _LEAST_ROUNDED_FACTOR, _MOST_RARE_COUNT) + 1):
+        if step := _rounded_factor(leading, rarest):
+            counts = np.rint(values / step)
+            fits = np.abs(values - counts * step).max() <= _ROUNDING
+            if fits and _is_no_chance(step / (2 * _ROUNDING), len(np.unique(counts))):
+                return step
+    return 1
+
+
+def _rounded_factor(values: list[int], count: int) -> float | None:
+    """If the first value is `count` times it. Each larger one tells it more exactly."""
+    step = values[0] / count
+    for value in values[1:]:
+        known, count = count, round(value / step)
+        if abs(value - count * step) > _ROUNDING * count / known:
+            return None
+        step = value / count
+    return step
+
+
+def _is_no_chance(odds: float, distinct_values: int) -> bool:
+    """The first value gives the factor, and each other one fits it against these odds."""
+    return (distinct_values - 1) * math.log(odds) >= math.log(_COINCIDENCE)

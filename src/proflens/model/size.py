@@ -117,7 +117,7 @@ def program_tree(profile: ProfileData, own_by_node: Counts) -> tuple[Sequence[st
     if profile.locations.unit_names is None:
         raise QueryError(f"a {profile.format} {profile.kind} profile has no program tree")
     own, is_shared = own_by_node.astype(np.int64), profile.stacks.location == SHARED
-    own[ROOT], own[is_shared] = own[is_shared].sum(), 0
+    own[ROOT], own[is_shared] = own[ROOT] + own[is_shared].sum(), 0
     return profile.locations.unit_names, own
 
 

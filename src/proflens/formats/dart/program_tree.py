@@ -26,11 +26,13 @@ def read(stream: Stream, options: ReadOptions) -> ProfileData:
     for unit, fields in waiting:
         for name, value in fields.items():
             if name == _SIZE and type(value) is int:
-                owners.append(unit or SHARED)
+                owners.append(SHARED if fields is root else unit)
                 sizes.append(value)
             elif name != _SIZE and isinstance(value, dict):
                 kind = _KINDS.get(str(value.get(_TYPE)), Tag.OTHER)
-                if kind == Tag.LIBRARY and (uri := cleaner.library(name)) != name:
+                if fields is root and name == OTHER:
+                    child = ROOT
+                elif kind == Tag.LIBRARY and (uri := cleaner.library(name)) != name:
                     child = add_library(units, uri)
                 else:
                     is_uri = kind in (Tag.PACKAGE, Tag.LIBRARY)
@@ -54,6 +56,9 @@ def write(profile: ProfileData) -> bytes:
     by_node = amounts_by(profile, profile.metrics[0], profile.events.stack, len(stacks))
     names, own_sizes = program_tree(profile, by_node)
     types = {tag.value: name for name, tag in _KINDS.items()}
+    # The root's own size is what is shared, so what has no owner at all needs an entry.
+    ownerless = int(by_node[ROOT])
+    own_sizes[ROOT] -= ownerless
     root: dict[str, Any] = {}
     objects: list[dict[str, Any]] = []
 
@@ -72,6 +77,6 @@ def write(profile: ProfileData) -> bytes:
         else:
             objects.append({} if kind in NOT_CODE else objects[parent].setdefault(names[unit], {}))
         add(objects[-1], size, kind)
-    if ownerless := int(by_node[ROOT]):
+    if ownerless:
         add(root.setdefault(OTHER, {}), ownerless, Tag.LIBRARY)
     return msgspec.json.encode(root)
