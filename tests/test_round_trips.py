@@ -45,6 +45,7 @@ def test_a_program_tree_keeps_the_bytes_of_no_library_apart(shop):
     ("weights", "quantum"),
     [
         ([30, 70], 1),
+        ([9000, 4500, 1500], 1),
         ([60_000, 45_000], 1),
         ([1, 1, 2, 7_000_000], 1),
         (range(2, 60), 1),

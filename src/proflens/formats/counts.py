@@ -10,7 +10,7 @@ from proflens.model.profile import Metric, Noise
 SHORTEST_PERIOD = 10_000
 """In nanoseconds. A shorter one is the tick of a clock, not the period of a sampler."""
 
-_COINCIDENCE = 1e6
+_COINCIDENCE = 1e7
 _ROUNDING = 2
 _LEAST_ROUNDED_FACTOR = 100
 _LEADING_VALUES = 64
