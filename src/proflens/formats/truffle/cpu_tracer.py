@@ -2,7 +2,6 @@
 
 from proflens.formats.truffle.document import Document
 from proflens.formats.truffle.fields import Field, Role
-from proflens.formats.truffle.names import stable_names
 from proflens.formats.truffle.tiers import STATES, split_by_tier
 from proflens.model.arrays import constant
 from proflens.model.problems import ProblemLog
@@ -37,5 +36,4 @@ def profile_of(document: Document, problems: ProblemLog) -> ProfileData:
         (Source("cputracer"),),
         (_COUNT,),
         details={"tool": "cputracer", "version": document.values(Field.VERSION, [0])[0]},
-        stable_names=stable_names,
     )

@@ -10,7 +10,6 @@ import numpy as np
 from proflens.formats.options import ReadOptions
 from proflens.formats.stream import Stream
 from proflens.formats.truffle.document import LARGEST_SUM, UNKNOWN_NAME
-from proflens.formats.truffle.names import stable_names
 from proflens.formats.truffle.output import Output, Table, note_unread
 from proflens.model import limits
 from proflens.model.arrays import Indices, constant
@@ -104,7 +103,6 @@ def _read_table(output: Output, total: int, problems: ProblemLog) -> ProfileData
         (Source("memtracer"),),
         (metric,),
         details={"tool": "memtracer", "table": table, "rows": len(rows)},
-        stable_names=stable_names,
     )
 
 

@@ -7,7 +7,6 @@ import numpy as np
 from proflens.formats.counts import SHORTEST_PERIOD, with_likely_noise
 from proflens.formats.truffle.document import LARGEST_SUM, UNKNOWN_NAME, Document, Listed
 from proflens.formats.truffle.fields import MILLISECOND, Field, Role
-from proflens.formats.truffle.names import stable_names
 from proflens.formats.truffle.tiers import STATES, split_by_tier
 from proflens.model import limits
 from proflens.model.arrays import Indices, Integers, Mask, constant, number_rows
@@ -45,7 +44,6 @@ def profile_of(document: Document, problems: ProblemLog) -> ProfileData:
             "sample_count": [None if n < 0 else n for n in trees.sample_counts.tolist()],
         },
         tier_totals=tier_totals,
-        stable_names=stable_names,
     )
     timed = trees.timed()
     return profile if timed is None else _with_times(profile, *timed)
