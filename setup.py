@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -53,6 +54,7 @@ kernels = [
         extra_compile_args=[] if os.name == "nt" else ["-O3", "-g0"],
     )
     for path in sorted(SOURCE.rglob("*_kernel.py"))
+    if sys.platform == "linux" or path.parent.name != "recording"
 ]
 
 setup(

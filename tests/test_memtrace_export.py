@@ -1,7 +1,6 @@
 import io
 import random
 import struct
-from array import array
 
 import pytest
 from hypothesis import given
@@ -10,8 +9,6 @@ from hypothesis import strategies as st
 import proflens
 from proflens.formats.loading import load_side_file
 from proflens.model.errors import LimitError, QueryError
-from proflens.wire.memtrace import Frame, Process
-from proflens.wire.memtrace_kernel import TraceEncoder
 from support.heaps import (
     BLOCKS,
     Block,
@@ -162,18 +159,6 @@ def test_a_vast_trace_is_refused(monkeypatch):
     monkeypatch.setenv("PROFLENS_MAX_EXPANSION", "10")
     with pytest.raises(LimitError, match="PROFLENS_MAX_EXPANSION"):
         exported(profile)
-
-
-def test_the_encoder_works_without_tables():
-    encoder = TraceEncoder(Process(0.001, 64), 100)
-    stack = array("i", [encoder.code_for(Frame(name, "a.py", 1, 0, 0)) for name in "fg"])
-    block = encoder.allocate(101, 3, 2, 0, stack, 2, 0)
-    encoder.allocate(102, 3, 5, 1, stack, 1, 1)
-    encoder.collect(103, block)
-    encoder.flush()
-    profile = read(bytes(encoder.data), strict=True)
-    assert own_samples(profile) == {"g": 2, "f": 5}
-    assert own_samples(profile, metric="live") == {"f": 5}
 
 
 @pytest.mark.parametrize(

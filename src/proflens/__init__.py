@@ -5,11 +5,14 @@
 >>> profile.where(focus="Parser*").top(metric="peak", by="file")
 """
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from proflens.api.profile import Profile, diff, from_events, open
+    from proflens.api.recording import Recording, record
+    from proflens.api.sampler import CPUSampler
     from proflens.api.stack_traces import StackTrace
     from proflens.api.threads import MergedZone, Variable, Zone, ZoneThread
     from proflens.api.units import Unit
@@ -20,6 +23,7 @@ if TYPE_CHECKING:
     from proflens.model.filters import Filters
     from proflens.model.problems import Problem
     from proflens.model.stack_trace import EntryTag, ExecutionState, SourceSection, StackTraceEntry
+    from proflens.recording.zone_kernel import checkpoint, variable, zone
     from proflens.report.pictures.picture import Picture
     from proflens.report.views.dependencies import Deps, DynamicCalls
     from proflens.report.views.diff import Diff
@@ -36,6 +40,7 @@ if TYPE_CHECKING:
     from proflens.report.views.why import Why
 
 __all__ = [
+    "CPUSampler",
     "Deps",
     "Diff",
     "DynamicCalls",
@@ -58,6 +63,7 @@ __all__ = [
     "Profile",
     "ProflensError",
     "QueryError",
+    "Recording",
     "SourceSection",
     "StackTrace",
     "StackTraceEntry",
@@ -71,9 +77,13 @@ __all__ = [
     "Why",
     "Zone",
     "ZoneThread",
+    "checkpoint",
     "diff",
     "from_events",
     "open",
+    "record",
+    "variable",
+    "zone",
 ]
 
 # Imported on first use, so that importing the package does not load NumPy.
@@ -97,6 +107,12 @@ _HOMES = {
         ("EntryTag", "ExecutionState", "SourceSection", "StackTraceEntry"), "model.stack_trace"
     ),
     "StackTrace": "api.stack_traces",
+    **dict.fromkeys(("Recording", "record"), "api.recording"),
+    "CPUSampler": "api.sampler",
+    **dict.fromkeys(
+        ("checkpoint", "variable", "zone"),
+        "recording.zone_kernel" if sys.platform == "linux" else "recording.inert",
+    ),
     "Unit": "api.units",
     "Filters": "model.filters",
     "MemtraceDecoder": "formats.memtrace.decoder",

@@ -35,8 +35,7 @@ SETTINGS = (*HIDING, "group", "frame_zone", "frame_level")
 """These change how events are seen, not which ones count."""
 
 
-def hidden_locations(profile: ProfileData, query: Query) -> Mask | None:
-    locations = profile.locations
+def hidden_locations(locations: Locations, query: Query) -> Mask | None:
     hidden = np.zeros(len(locations), np.bool_)
     for patterns in query.values_of("hide"):
         hidden |= match_locations(locations, patterns)

@@ -59,7 +59,7 @@ class Selection:
         self.profile = profile
         self.query = query
         self.metric = metric_of(profile, query)
-        self.hidden = hidden_locations(profile, query)
+        self.hidden = hidden_locations(profile.locations, query)
         apart = (*SETTINGS, *WINDOWING) if profile.zones else SETTINGS
         self._filters = list(query.without(*apart).filters)
         for bounds in product(query.values_of("from_"), query.values_of("until")):

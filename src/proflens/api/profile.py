@@ -379,6 +379,7 @@ class Profile:
 def open(
     source: Input | Sequence[Input],
     *,
+    kind: str | None = None,
     input_format: str | None = None,
     trace: Input | None = None,
     obfuscation_map: Input | None = None,
@@ -399,6 +400,7 @@ def open(
         collapse_anonymous_closures,
     )
     data = load(source, input_format, progress, options)
+    data = data if kind is None else data.part(kind)
     if strict and data.problems:
         raise InputError(f"{data.name}: " + "; ".join(p.message for p in data.problems))
     return Profile(data)

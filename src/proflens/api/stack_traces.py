@@ -1,14 +1,18 @@
 """The stacks of a profile as Python objects."""
 
-from collections.abc import Iterator
+import sys
+import sysconfig
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, lru_cache, partial
 from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
+from proflens.analysis.filtering import hidden_locations
 from proflens.analysis.selection import Selection
 from proflens.model.errors import QueryError
+from proflens.model.query import Query
 from proflens.model.samples import INTERPRETED_TIERS
 from proflens.model.stack_trace import EntryTag, ExecutionState, SourceSection, StackTraceEntry
 from proflens.model.tables import Locations, Tag
@@ -61,6 +65,34 @@ def _traces(selection: Selection) -> Iterator[StackTrace]:
                 threads.text(row) if threads else None,
                 time,
             )
+
+
+def python_stacks(
+    stacks: Mapping[int, Sequence[int]], places: bytes, query: Query
+) -> dict[int, list[StackTraceEntry]]:
+    """From the numbers of places, outermost first, and the records of those places."""
+    from proflens.formats.recording.places import PlaceTable, read_places
+
+    table = PlaceTable()
+    rows = table.rows(read_places(places)).tolist()
+    locations = table.locations()
+    hidden = hidden_locations(locations, query)
+    # With a JIT compiler, no frame says whether it is in compiled code.
+    tier = None if _may_compile() else "interpreted"
+    return {
+        thread: [
+            _entry(locations, rows[place], tier)._replace(language="python")
+            for place in reversed(stack)
+            if hidden is None or not hidden[rows[place]]
+        ]
+        for thread, stack in stacks.items()
+    }
+
+
+def _may_compile() -> bool:
+    if hasattr(sys, "_jit"):
+        return bool(sys._jit.is_enabled())
+    return "jit" in (sysconfig.get_config_var("CONFIG_ARGS") or "")
 
 
 def _entry(locations: Locations, row: int, tier: str | None) -> StackTraceEntry:

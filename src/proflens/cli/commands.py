@@ -1,5 +1,6 @@
 """The commands. Each docstring is its `--help`."""
 
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +12,7 @@ from proflens.cli import options
 from proflens.cli.despiker import despiker
 from proflens.cli.export import export
 from proflens.cli.options import FILTERS, ReportCommand, parse_series
+from proflens.cli.record import record
 from proflens.cli.session import Session
 from proflens.cli.view import view
 from proflens.model import defaults
@@ -42,7 +44,11 @@ def cli() -> None:
       proflens top app.v8.json -b package   what makes the app big?
       proflens frames game.tharsis          which frames were slow, and why?
       proflens diff old.ctf new.ctf         what changed?
+      proflens record app.py                record a Python program
     """
+    # NumPy would start a pool of spinning threads for linear algebra, which nothing here uses.
+    if click.get_current_context().invoked_subcommand != "record":
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def report_command(function: Callable[..., None]) -> click.Command:
@@ -316,6 +322,7 @@ def objects(file: str, **given: Any) -> None:
     session.show(session.open(file).objects(**given))
 
 
+cli.add_command(record)
 cli.add_command(view)
 cli.add_command(despiker)
 cli.add_command(export)

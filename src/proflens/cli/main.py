@@ -11,8 +11,6 @@ _INTERRUPTED = 130
 
 
 def main() -> None:
-    # NumPy would start a pool of spinning threads for linear algebra, which nothing here uses.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A run is short and its data is in arrays, so looking for cycles only costs time.
     gc.disable()
     # Python sets a stream to None if the process started with it closed.

@@ -184,6 +184,12 @@ source_roots = click.option(
 )
 input_options = combined(
     click.option(
+        "-k",
+        "--kind",
+        type=click.Choice(list(_METRICS)),
+        help="The part of a recording. Default: the first that suits the question.",
+    ),
+    click.option(
         "-t",
         "--trace",
         "--precompiler-trace",

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 # What a shell reports for a process that SIGPIPE ended.
 _PIPE_CLOSED = 141
-_READING = ("strict", "input_format", "collapse_anonymous_closures")
+_READING = ("kind", "strict", "input_format", "collapse_anonymous_closures")
 _FORMS = ("json", "csv", "markdown")
 
 

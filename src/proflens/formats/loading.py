@@ -1,12 +1,13 @@
 """Opens an input, and reads it with the right format."""
 
-import dataclasses
 import os
 import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import IO, cast
 
@@ -52,9 +53,8 @@ def load(
     if not chosen:
         profile = _read_files(sources, formats, progress, options)
     side_files = [file.name for file in options if isinstance(file, SideFile)]
-    return dataclasses.replace(
-        profile, name=name, inputs=(*names, *side_files), arguments=arguments
-    )
+    inputs = (*names, *side_files)
+    return profile.amended(partial(replace, name=name, inputs=inputs, arguments=arguments))
 
 
 def load_side_file(source: Input) -> SideFile:
@@ -91,7 +91,7 @@ def _read_files(
     if recording:
         with _naming(sources[0]):
             profile = recording.profile(chosen.name, counts)
-    return dataclasses.replace(profile, problems=(*profile.problems, *problems))
+    return profile.amended(lambda part: replace(part, problems=(*part.problems, *problems)))
 
 
 def _recognise(stream: Stream, name: str, formats: list[Format]) -> Format:

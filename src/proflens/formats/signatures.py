@@ -29,6 +29,10 @@ def _has_key(head: bytes, *keys: str) -> bool:
     return bool(re.search(rb'"(%b)"\s*:' % "|".join(map(re.escape, keys)).encode(), head))
 
 
+def is_recording(head: bytes) -> bool:
+    return head.startswith(b"\x89PROFLENS")
+
+
 def is_memtrace(head: bytes) -> bool:
     return head.startswith(b"\xc1\x1f\xfc\xc1")
 

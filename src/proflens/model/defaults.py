@@ -1,4 +1,4 @@
-"""How much a report shows unless told otherwise."""
+"""How much is shown and recorded unless told otherwise."""
 
 ROWS = 20
 TREE_ROWS = 50
@@ -8,3 +8,7 @@ FRAMES = 5
 
 CATCH_ALL = "(other)"
 """The name of the series that takes what joins no other."""
+
+SAMPLE_EVERY = "512KiB"
+PERIOD = "5ms"
+STACK_LIMIT = 10_000

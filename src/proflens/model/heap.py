@@ -43,6 +43,7 @@ def heap_events(
     heap_names: Sequence[str],
     threads: Category | None = None,
     labels: LabelSets | None = None,
+    source: Indices | None = None,
 ) -> Events:
     """The events table: sorted by time, with ties left in file order. May change `blocks`."""
     count = len(stack)
@@ -65,7 +66,7 @@ def heap_events(
     return Events(
         stack=stack[order],
         weights={"samples": blocks.samples[order]},
-        source=constant(0, count),
+        source=constant(0, count) if source is None else source[order],
         start=start,
         end=end,
         end_order=end_order,

@@ -1,8 +1,9 @@
 """A whole profile: its tables, what can be measured in them, and what was lost."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import partial
 from typing import Any, NamedTuple
 
 from proflens.model.arrays import Integers
@@ -77,6 +78,8 @@ class ProfileData:
     """From these location names and the newest run's: a function that makes a name comparable."""
     for_diff: "Callable[[], ProfileData] | None" = None
     """Builds the tables again, if merging unstable names changes who owns what."""
+    parts: "Parts | None" = None
+    """Every profile in its file, itself included, if they share one clock."""
     name: str = ""
     inputs: tuple[str, ...] = ()
     """Every file that it was read from."""
@@ -84,6 +87,19 @@ class ProfileData:
     """How a command line names them, side files apart."""
     cache: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
     """For analyses to keep what depends on the tables alone."""
+
+    def part(self, kind: str) -> "ProfileData":
+        kinds = list(self.parts or [self.kind])
+        if kind not in kinds:
+            raise QueryError(f"this file has no {kind}; it holds {', '.join(kinds)}")
+        return self if kind == self.kind or self.parts is None else self.parts[kind]
+
+    def amended(self, change: "Callable[[ProfileData], ProfileData]") -> "ProfileData":
+        """With the same change to every part."""
+        parts = self.parts
+        if parts is None:
+            return change(self)
+        return Parts({kind: partial(parts.changed, kind, change) for kind in parts})[self.kind]
 
     def zone_tables(self) -> Zones:
         if self.zones is None:
@@ -108,3 +124,28 @@ class ProfileData:
         if self.events.start is None:
             raise QueryError("this profile has no times")
         return self.events.start
+
+
+class Parts(Mapping[str, ProfileData]):
+    """By kind, the default first. Each is built when it is first asked for."""
+
+    def __init__(self, builders: Mapping[str, Callable[[], ProfileData]]) -> None:
+        self._builders = builders
+        self._built: dict[str, ProfileData] = {}
+
+    def changed(self, kind: str, change: Callable[[ProfileData], ProfileData]) -> ProfileData:
+        return change(self[kind])
+
+    def __getitem__(self, kind: str) -> ProfileData:
+        if kind not in self._built:
+            self._built.setdefault(kind, replace(self._builders[kind](), parts=self))
+        return self._built[kind]
+
+    def __contains__(self, kind: object) -> bool:
+        return kind in self._builders
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._builders)
+
+    def __len__(self) -> int:
+        return len(self._builders)

@@ -9,6 +9,9 @@ SAMPLES = Metric("samples", "samples", Noise.SAMPLED, "samples", scaled=False, i
 PERIODS = Metric("time", "nanoseconds", Noise.SAMPLED, "samples", in_headline=True, is_floor=True)
 """Time as the count of samples times the period, which is each source's scale."""
 
+RUNNING, WAITING = "running", "waiting"
+"""The values of the category `state`, for a sampler that can tell."""
+
 UNKNOWN_TIER = "unknown"
 INTERPRETED_TIERS = ("0", "interpreted")
 

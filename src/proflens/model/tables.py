@@ -56,6 +56,8 @@ class Tag(IntEnum):
     OTHER = 6
     FILE = 7
     FOLDER = 8
+    EXPRESSION = 9
+    """Like `LINE`, but with the span of what it was evaluating."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +82,8 @@ class Locations:
     """What patterns are matched against, if not the name and the file."""
 
     end_line: Indices | None = None
+    function_line: Indices | None = None
+    """Where the function starts, which tells namesakes apart."""
     characters: tuple[Indices, Indices] | None = None
     """The first and last offset in the file, from 0; -1 if unknown."""
 
@@ -187,6 +191,13 @@ class Events:
         )
 
 
+class Resident(NamedTuple):
+    """A process's resident memory in bytes, at each time that it changed."""
+
+    time: Integers
+    size: Integers
+
+
 class Source(NamedTuple):
     """A file or process that events came from."""
 
@@ -195,3 +206,7 @@ class Source(NamedTuple):
     """Units (bytes, nanoseconds) for each unit of weight."""
     sample_rate: float | None = None
     """The chance that a unit was sampled, where that is known."""
+    start: int = 0
+    end: int | None = None
+    """When a process joined a recording, and when it was last heard of."""
+    resident: Resident | None = None

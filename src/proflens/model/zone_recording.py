@@ -34,6 +34,8 @@ class ZoneRecording:
         self.problems = ProblemLog()
         self.threads: dict[int, ZoneBuilder] = {}
         self.thread_names: dict[int, str] = {}
+        self.full_names: dict[bytes, bytes] = {}
+        """For names that only stand in for longer ones."""
         self._tick = tick
         self._stacks = StackBuilder()
 
@@ -69,7 +71,10 @@ class ZoneRecording:
         if final and (left_open := sum(builder.depth for builder in builders)):
             many = f"{left_open:,} zones were" if left_open > 1 else "1 zone was"
             self.problems.add("open-zones", f"{many} never left, and counted up to the last event")
-        zone_names = self.zone_names.names()
+        zone_names, variable_names = self.zone_names.names(), self.variable_names.names()
+        if self.full_names:
+            zone_names = [self.full_names.get(name, name) for name in zone_names]
+            variable_names = [self.full_names.get(name, name) for name in variable_names]
         locations = Locations.named([NO_STACK, *map(text_of, zone_names[1:])])
         count = len(node)
         return ProfileData(
@@ -89,7 +94,7 @@ class ZoneRecording:
             duration=max(builder.last_time for builder in builders),
             details=dict(details),
             problems=self.problems.summary(),
-            zones=Zones(duration, self._tick, threads, zone_names, self.variable_names.names()),
+            zones=Zones(duration, self._tick, threads, zone_names, variable_names),
         )
 
 

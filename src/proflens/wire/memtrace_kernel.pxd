@@ -1,31 +1,33 @@
 cimport cython
-from libc.stdint cimport int32_t, uint8_t, uint16_t
+from libc.stdint cimport uint8_t, uint16_t
 
-ctypedef int32_t[::1] Codes
+from proflens.wire.buffer cimport Buffer
+from proflens.wire.memtrace_locations_kernel cimport LocationEncoder
+
+ctypedef const int* Codes
 
 cdef enum:
     BUCKETS = 16384
 
 # What a reader remembers of earlier stacks.
 cdef struct Cache:
-    int32_t code[BUCKETS]
+    int code[BUCKETS]
     uint16_t successor[BUCKETS]
 
 
 @cython.final
 cdef class TraceEncoder:
-    cdef readonly bytearray data
-    cdef object _pid, _locations, _verifier
-    cdef list _frames_of_code, _undefined
-    cdef dict _bundles
-    cdef Codes _bucket_of_code, _depth_after
+    cdef Buffer data
+    cdef readonly LocationEncoder locations
+    cdef Buffer _undefined, _definitions, _depths
     cdef Cache _cache
     cdef uint8_t _is_recent[BUCKETS]
     cdef uint8_t _body[32768]
     cdef Py_ssize_t _used, _held, _hand
-    cdef long long _time_begin, _time, _id_begin, _next_id
+    cdef long long _verifier[3]
+    cdef long long _pid, _time_begin, _time, _id_begin, _next_id
 
-    cpdef Py_ssize_t allocate(
+    cdef Py_ssize_t allocate(
         self,
         long long time,
         long long words,
@@ -34,12 +36,18 @@ cdef class TraceEncoder:
         Codes stack,
         Py_ssize_t depth,
         Py_ssize_t shared,
-    ) except -1
-    cpdef int promote(self, long long time, long long block) except -1
-    cpdef int collect(self, long long time, long long block) except -1
-    cdef int _begin(self, int kind, long long time, Py_ssize_t most_bytes) except -1
-    cdef Py_ssize_t _put_long_stack(self, Codes stack, Py_ssize_t first, Py_ssize_t stop) except -1
-    cdef Py_ssize_t _put_codes(self, Codes codes, Py_ssize_t first, Py_ssize_t stop) except -2
-    cdef Py_ssize_t _free_bucket(self) noexcept
-    cdef void _put_vint(self, long long number) noexcept
-    cdef void _put(self, long long number, int size) noexcept
+    ) except -1 nogil
+    cdef void promote(self, long long time, long long block) noexcept nogil
+    cdef void collect(self, long long time, long long block) noexcept nogil
+    cdef void flush(self) noexcept nogil
+    cdef void _put_definitions(self) noexcept nogil
+    cdef void _put_header(self, Py_ssize_t size, bint has_events) noexcept nogil
+    cdef void _begin(self, int kind, long long time, Py_ssize_t most_bytes) noexcept nogil
+    cdef Py_ssize_t _put_long_stack(
+        self, Codes stack, Py_ssize_t first, Py_ssize_t stop
+    ) except -1 with gil
+    cdef Py_ssize_t _put_codes(self, Codes codes, Py_ssize_t first, Py_ssize_t stop) noexcept nogil
+    cdef int* _depth_after(self) noexcept nogil
+    cdef Py_ssize_t _free_bucket(self) noexcept nogil
+    cdef void _put_vint(self, long long number) noexcept nogil
+    cdef void _put(self, long long number, int size) noexcept nogil

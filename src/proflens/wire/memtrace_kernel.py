@@ -4,11 +4,27 @@ from array import array
 from typing import Any
 
 import cython
+from cython.cimports.proflens.wire.buffer import (
+    Buffer,
+    Bytes,
+    put,
+    put_bytes,
+    put_int,
+    release,
+    reserve,
+    set_int,
+    taken,
+)
 from cython.cimports.proflens.wire.memtrace_kernel import BUCKETS, Cache, Codes
+from cython.cimports.proflens.wire.memtrace_locations_kernel import LocationEncoder
 
 from proflens.wire import memtrace
-from proflens.wire.memtrace import Frame, Process, Span, Unwritable
+from proflens.wire.memtrace import Process, Unwritable
 
+_MAGIC = cython.declare(cython.longlong, int.from_bytes(memtrace.MAGIC, "little"))
+_HEADER_SIZE = cython.declare(cython.Py_ssize_t, memtrace.HEADER_V2.size)
+_NO_VERIFIER = cython.declare(cython.longlong, memtrace.NO_VERIFIER)
+_LOCATION = cython.declare(cython.longlong, 1)
 _LONG_ALLOCATION = cython.declare(cython.int, 2)
 _PROMOTION = cython.declare(cython.int, 3)
 _COLLECTION = cython.declare(cython.int, 4)
@@ -25,30 +41,39 @@ _SURE_TO_FIT = cython.declare(cython.Py_ssize_t, (_LARGEST_BODY - _LARGEST_HEAD)
 class TraceEncoder:
     """Times are microseconds since the Unix epoch, and must not fall.
 
-    `data` gains whole packets, and may be emptied at any time.
+    `data` gains whole packets, and may be emptied at any time. Only a stack of more than 3,000
+    frames needs the GIL.
     """
 
-    def __init__(self, process: Process, time: int) -> None:
-        self.data = bytearray(memtrace.first_packet(process, time))
-        self._pid = process.pid
-        self._locations = memtrace.LocationEncoder()
-        self._verifier = (memtrace.NO_VERIFIER, 0, 0)
-        self._frames_of_code: list[tuple[Frame, ...]] = [()]  # An empty cache is full of code 0.
-        self._undefined: list[int] = []
-        self._bundles: dict[tuple[int, ...], int] = {}
-        self._bucket_of_code = array("i", [0])  # where it was last; 0 if it has never been used
-        self._depth_after: Codes = array("i", [0])  # frames in the last stack's first n codes
-        self._cache: Cache
-        self._is_recent: Any
-        self._body: Any
-        self._used = self._held = self._hand = 0
-        self._time_begin = self._time = self._id_begin = self._next_id = 0
+    data: Buffer
+    _undefined: Buffer
+    _definitions: Buffer
+    _depths: Buffer
+    _cache: Cache
+    _is_recent: Any
+    _body: Any
+    _verifier: Any
 
-    def code_for(self, *frames: Frame) -> int:
-        """A new code. Its names are written only if a stack uses it."""
-        self._frames_of_code.append(frames)
-        self._bucket_of_code = _with_room(self._bucket_of_code, len(self._frames_of_code))
-        return len(self._frames_of_code) - 1
+    def __init__(self, process: Process, time: int) -> None:
+        self.locations = LocationEncoder()
+        self._pid, self._verifier[0] = process.pid, _NO_VERIFIER
+        self._used = self._held = self._hand = self._id_begin = self._next_id = 0
+        self._time_begin = self._time = time
+        put_int(cython.address(self._depths), 0, 4)
+        info: bytes = memtrace.trace_info(process)
+        self._put_header(4 + len(info), False)
+        put_int(cython.address(self.data), time & 0x1FFFFFF, 4)
+        put_bytes(cython.address(self.data), info)
+
+    def __dealloc__(self) -> None:
+        release(cython.address(self.data))
+        release(cython.address(self._undefined))
+        release(cython.address(self._definitions))
+        release(cython.address(self._depths))
+
+    def take(self) -> bytes:
+        self.flush()
+        return taken(cython.address(self.data))
 
     def allocate(
         self,
@@ -66,11 +91,12 @@ class TraceEncoder:
         `shared` of them are as in the previous allocation.
         """
         items: cython.Py_ssize_t
-        while self._depth_after[self._held] > shared:
+        if not reserve(cython.address(self._depths), 4 * depth + 4) or self.locations.has_failed():
+            self.data.failed = True
+            return 0
+        while self._depth_after()[self._held] > shared:
             self._held -= 1
-        first: cython.Py_ssize_t = self._depth_after[self._held]
-        if depth >= self._depth_after.shape[0]:
-            self._depth_after = _with_room(self._depth_after, depth + 1)
+        first: cython.Py_ssize_t = self._depth_after()[self._held]
         most_bytes: cython.Py_ssize_t = _LARGEST_HEAD + _LARGEST_ITEM * (depth - first)
         is_short: cython.bint = (
             1 <= words <= 16 and samples == 1 and heap == 0 and depth - first < 256
@@ -95,40 +121,64 @@ class TraceEncoder:
         self._next_id += 1
         return self._next_id - 1
 
-    def promote(self, time: cython.longlong, block: cython.longlong) -> cython.int:
+    def promote(self, time: cython.longlong, block: cython.longlong) -> cython.void:
         self._begin(_PROMOTION, time, _LARGEST_HEAD)
         self._put_vint(self._next_id - 1 - block)
-        return 0
 
-    def collect(self, time: cython.longlong, block: cython.longlong) -> cython.int:
+    def collect(self, time: cython.longlong, block: cython.longlong) -> cython.void:
         self._begin(_COLLECTION, time, _LARGEST_HEAD)
         self._put_vint(self._next_id - 1 - block)
-        return 0
 
-    def flush(self) -> None:
+    def flush(self) -> cython.void:
         """Adds the events so far to `data`, after the locations that they need."""
+        at: cython.Py_ssize_t
         if not self._used:
             return
-        opening = Span(self._time_begin, self._time_begin, self._id_begin, self._id_begin)
-        locations = [(code, self._frames_of_code[code]) for code in self._undefined]
-        for body in self._locations.bodies(locations, self._time_begin):
-            self.data += memtrace.packet(self._pid, opening, body)
-        span = Span(self._time_begin, self._time, self._id_begin, self._next_id)
-        self.data += memtrace.packet(self._pid, span, self._body[: self._used], self._verifier)
-        bucket: cython.Py_ssize_t = self._cache.successor[0]
-        self._verifier = (bucket, self._cache.successor[bucket], self._cache.code[bucket])
-        self._undefined, self._used, self._id_begin = [], 0, self._next_id
+        definitions: cython.pointer[Buffer] = cython.address(self._definitions)
+        for at in range(self._undefined.size // 4):
+            code: cython.int = cython.cast(Codes, self._undefined.data)[at]
+            if definitions.size + self.locations.code(code).size > _LARGEST_BODY:
+                self._put_definitions()
+            put_int(definitions, _LOCATION << 25 | self._time_begin & 0x1FFFFFF, 4)
+            self.locations.put_location(definitions, code)
+        if definitions.size:
+            self._put_definitions()
+        self.data.failed |= definitions.failed or self._undefined.failed
+        self._put_header(self._used, True)
+        put(cython.address(self.data), self._body, self._used)
+        at = self._verifier[0] = self._cache.successor[0]
+        self._verifier[1], self._verifier[2] = self._cache.successor[at], self._cache.code[at]
+        self._undefined.size, self._used, self._id_begin = 0, 0, self._next_id
+
+    def _put_definitions(self) -> cython.void:
+        self._put_header(self._definitions.size, False)
+        put(cython.address(self.data), self._definitions.data, self._definitions.size)
+        self._definitions.size = 0
+
+    def _put_header(self, size: cython.Py_ssize_t, has_events: cython.bint) -> cython.void:
+        data: cython.pointer[Buffer] = cython.address(self.data)
+        put_int(data, _MAGIC, 4)
+        put_int(data, 8 * (_HEADER_SIZE + size), 4)
+        put_int(data, self._time_begin, 8)
+        put_int(data, self._time if has_events else self._time_begin, 8)
+        put_int(data, 0, 4)
+        put_int(data, 2, 2)  # The version.
+        put_int(data, self._pid, 8)
+        put_int(data, self._verifier[0] if has_events else _NO_VERIFIER, 2)
+        put_int(data, self._verifier[1] * has_events, 2)
+        put_int(data, self._verifier[2] * has_events, 8)
+        put_int(data, self._id_begin, 8)
+        put_int(data, self._next_id if has_events else self._id_begin, 8)
 
     def _begin(
         self, kind: cython.int, time: cython.longlong, most_bytes: cython.Py_ssize_t
-    ) -> cython.int:
+    ) -> cython.void:
         if self._used + most_bytes > _LARGEST_BODY or time - self._time_begin > _LONGEST_PACKET:
             self.flush()
         if not self._used:
             self._time_begin = time
         self._time = time
         self._put(cython.cast(cython.longlong, kind) << 25 | time & 0x1FFFFFF, 4)
-        return 0
 
     def _put_long_stack(
         self, stack: Codes, first: cython.Py_ssize_t, stop: cython.Py_ssize_t
@@ -142,29 +192,16 @@ class TraceEncoder:
         if items >= 0:
             return items
         self._cache, self._used, self._held = cache, used, held
-        bundles: Codes = array(
-            "i", [*self._bundled(list(stack[first : stop - 1])), stack[stop - 1]]
-        )
-        items = self._put_codes(bundles, 0, len(bundles))
+        callers = [stack[index] for index in range(first, stop - 1)]
+        bundles = [*self.locations.bundled(callers), stack[stop - 1]]
+        packed: bytes = array("i", bundles).tobytes()
+        items = self._put_codes(cython.cast(Codes, cython.cast(Bytes, packed)), 0, len(bundles))
         if items < 0:
             raise Unwritable(f"a stack of {stop:,} locations does not fit in a packet")
-        depth = first
         for index in range(len(bundles)):
-            depth += len(self._frames_of_code[bundles[index]])
-            self._depth_after[held + 1 + index] = depth
+            first += self.locations.code(bundles[index]).frames
+            self._depth_after()[held + 1 + index] = cython.cast(cython.int, first)
         return items
-
-    def _bundled(self, codes: list[int]) -> list[int]:
-        bundles, done = [], 0
-        while done < len(codes):
-            frames = [self._frames_of_code[code][0] for code in codes[done : done + 255]]
-            count = max(1, memtrace.frames_in_one_location(frames))
-            key = tuple(codes[done : done + count])
-            if key not in self._bundles:
-                self._bundles[key] = self.code_for(*frames[:count])
-            bundles.append(self._bundles[key])
-            done += count
-        return bundles
 
     def _put_codes(
         self, codes: Codes, first: cython.Py_ssize_t, stop: cython.Py_ssize_t
@@ -178,19 +215,19 @@ class TraceEncoder:
         items: cython.Py_ssize_t = 0
         for index in range(first, stop):
             self._held += 1
-            self._depth_after[self._held] = cython.cast(cython.int, index + 1)
+            self._depth_after()[self._held] = cython.cast(cython.int, index + 1)
         while first < stop:
             if self._used + _LARGEST_ITEM > _LARGEST_BODY:
                 return -1
             code = codes[first]
             first += 1
             items += 1
-            bucket = self._bucket_of_code[code]
+            bucket = self.locations.code(code).bucket
             if self._cache.code[bucket] != code:
                 if bucket == 0:
-                    self._undefined.append(code)
+                    put_int(cython.address(self._undefined), code, 4)
                 bucket = self._free_bucket()
-                self._bucket_of_code[code] = cython.cast(cython.int, bucket)
+                self.locations.code(code).bucket = cython.cast(cython.int, bucket)
                 self._cache.code[bucket] = code
                 self._cache.successor[at] = bucket & 0xFFFF
                 at = bucket
@@ -213,6 +250,10 @@ class TraceEncoder:
             self._used -= run < 2
         return items
 
+    def _depth_after(self) -> cython.p_int:
+        """The number of frames in the last stack's first n codes."""
+        return cython.cast(cython.p_int, self._depths.data)
+
     def _free_bucket(self) -> cython.Py_ssize_t:
         """The next in turn that has not been used since its last turn. Bucket 0 stays empty."""
         while True:
@@ -233,16 +274,5 @@ class TraceEncoder:
             self._put(number, 8)
 
     def _put(self, number: cython.longlong, size: cython.int) -> cython.void:
-        byte: cython.int
-        used: cython.Py_ssize_t = self._used
-        for byte in range(size):
-            self._body[used + byte] = number >> 8 * byte & 0xFF
-        self._used = used + size
-
-
-def _with_room(numbers: Codes, needed: int) -> Codes:
-    if needed <= len(numbers):
-        return numbers
-    longer: Codes = array("i", bytes(8 * needed))
-    longer[: len(numbers)] = numbers
-    return longer
+        set_int(self._body + self._used, number, size)
+        self._used += size

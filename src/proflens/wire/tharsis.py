@@ -4,7 +4,6 @@ from enum import IntEnum
 
 TICK = 100
 """Nanoseconds in an hnsec, the unit of every time."""
-LARGEST_GAP = (1 << 49) - 1
 LONGEST_NAME = 255
 MOST_THREADS = 1024
 
@@ -23,3 +22,17 @@ class VariableType(IntEnum):
     Int = 1
     Uint = 2
     Float = 3
+
+
+def shortened(name: bytes, most: int = LONGEST_NAME) -> bytes:
+    """Cut between two characters."""
+    size = min(len(name), most)
+    while most - 4 < size < len(name) and name[size] & 0xC0 == 0x80:
+        size -= 1
+    return name[:size]
+
+
+def info(name: bytes) -> bytes:
+    """The event that names the one before it."""
+    name = shortened(name)
+    return bytes((Kind.Info, len(name))) + name

@@ -66,9 +66,8 @@ def encode_blocks(
             collected += 1
         elif row < stack.shape[0]:
             shared = path.move_to(stack[row])
-            encoder.allocate(
-                time, words[row], samples[row], heap[row], path.codes, path.depth, shared
-            )
+            codes = cython.cast(cython.p_int, cython.address(path.codes[0]))
+            encoder.allocate(time, words[row], samples[row], heap[row], codes, path.depth, shared)
             row += 1
         else:
             return

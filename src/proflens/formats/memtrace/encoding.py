@@ -34,7 +34,7 @@ def _encode(profile: ProfileData) -> bytes:
     process, origin = _process(profile), (profile.clock_origin or 0) // 1000
     ordering = Background(partial(_collections, events, origin))
     encoder = TraceEncoder(process, origin)
-    codes = _codes(encoder, profile.locations)
+    codes = _codes(encoder, profile.locations, profile.stacks.location)
     heap_codes, heap_names = events.categories["heap"]
     heaps = [HEAPS.index(_NEAREST_HEAP.get(name, name)) for name in heap_names]
     heap = np.array(heaps, np.uint8)[heap_codes]
@@ -52,8 +52,7 @@ def _encode(profile: ProfileData) -> bytes:
         _promotions(events, origin),
         *ordering.result(),
     )
-    encoder.flush()
-    return bytes(encoder.data)
+    return encoder.take()
 
 
 def _process(profile: ProfileData) -> Process:
@@ -86,15 +85,20 @@ def _losses(events: Events) -> list[str]:
     return losses
 
 
-def _codes(encoder: TraceEncoder, locations: Locations) -> Indices:
+def _codes(encoder: TraceEncoder, locations: Locations, used: Indices) -> Indices:
+    codes = np.zeros(len(locations), np.int32)
+    codes[used] = 1
+    rows = np.flatnonzero(codes)
     names, files = (
-        [texts.names[code] for code in texts.codes.tolist()]
+        [texts.names[code] for code in texts.codes[rows].tolist()]
         for texts in (locations.name, locations.file)
     )
     # A function with no name is shown by its file.
     functions = ("" if name == file else name for name, file in zip(names, files, strict=True))
-    spans = (each.tolist() for each in (locations.line, locations.column, locations.end_column))
-    return np.array(list(map(encoder.code_for, map(Frame, functions, files, *spans))), np.int32)
+    spans = (locations.line, locations.column, locations.end_column)
+    frames = map(Frame, functions, files, *(each[rows].tolist() for each in spans))
+    codes[rows] = list(map(encoder.locations.code_for, frames))
+    return codes
 
 
 def _promotions(events: Events, origin: int) -> Happenings:

@@ -18,7 +18,7 @@ from cython.cimports.proflens.wire.cursor import (
     read_uint,
     skip,
 )
-from cython.cimports.proflens.wire.tharsis_kernel import byte_swapped
+from cython.cimports.proflens.wire.zone_stream import byte_swapped
 
 from proflens.model.zone_recording import ZoneRecording
 from proflens.model.zones import LATEST_TIME, UNNAMED, Step

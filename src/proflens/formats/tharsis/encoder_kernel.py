@@ -2,7 +2,15 @@
 
 import cython
 from cython.cimports.proflens.model.views import InBytes, InI32s, InI64s
-from cython.cimports.proflens.wire.tharsis_kernel import StreamEncoder
+from cython.cimports.proflens.wire.buffer import Buffer, put_bytes, taken
+from cython.cimports.proflens.wire.zone_stream import (
+    ZONE_END,
+    ZONE_START,
+    Stream,
+    put_checkpoint,
+    put_event,
+    put_variable,
+)
 
 from proflens.model.zones import Log, Step
 from proflens.wire.tharsis import TICK, VariableType
@@ -19,15 +27,17 @@ def encode_log(log: Log, zone_infos: list[bytes], variable_infos: list[bytes]) -
     tick: InI64s = log.time // TICK
     name: InI32s = log.name
     bits: InI64s = log.bits
-    encoder: StreamEncoder = StreamEncoder()
+    stream: Stream = Stream(Buffer(cython.NULL, 0, 0, False), 0)
+    at = cython.address(stream)
     for row in range(len(step)):
         if step[row] == _ENTER:
-            encoder.enter(tick[row], zone_infos[name[row]])
+            put_event(at, ZONE_START, tick[row])
+            put_bytes(cython.address(stream.data), zone_infos[name[row]])
         elif step[row] == _LEAVE:
-            encoder.leave(tick[row])
+            put_event(at, ZONE_END, tick[row])
         elif step[row] == _CHECKPOINT:
-            encoder.checkpoint(tick[row])
+            put_checkpoint(at, tick[row])
         else:
-            value_type = step[row] - _STEP_OF_TYPE_0
-            encoder.variable(tick[row], variable_infos[name[row]], value_type, bits[row])
-    return bytes(encoder.data)
+            put_variable(at, tick[row], step[row] - _STEP_OF_TYPE_0, bits[row])
+            put_bytes(cython.address(stream.data), variable_infos[name[row]])
+    return taken(cython.address(stream.data))

@@ -7,7 +7,7 @@ from proflens.model.errors import QueryError
 from proflens.model.profile import ProfileData
 from proflens.model.zone_log import log_of
 from proflens.model.zones import UNNAMED, Log, Step, Thread
-from proflens.wire.tharsis_kernel import info
+from proflens.wire.tharsis import info
 
 
 def only_thread(profile: ProfileData) -> Thread:

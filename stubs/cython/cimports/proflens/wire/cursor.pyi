@@ -1,6 +1,7 @@
 from cython.cimports.proflens.model.views import InBytes
 
 class Cursor:
+    data: object
     position: int
     end: int
     overrun: bool

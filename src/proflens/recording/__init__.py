@@ -1,0 +1,1 @@
+"""The recorders. They run inside other people's programs, so they load neither NumPy nor Click."""

@@ -1,0 +1,62 @@
+"""Wraps a function of any kind in a zone, and keeps its kind."""
+
+import functools
+import inspect
+from collections.abc import AsyncGenerator, Callable, Generator
+from contextlib import AbstractContextManager
+from typing import Any, TypeVar, cast
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def inside(zone: AbstractContextManager[Any], function: _Function) -> _Function:
+    """A generator is in the zone for each step, and not while its consumer runs."""
+    if isinstance(function, staticmethod | classmethod):
+        return cast(_Function, type(function)(inside(zone, function.__func__)))
+    if isinstance(function, type):
+        raise TypeError("a zone decorates a function, not a class")
+
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        with zone:
+            return function(*arguments, **keywords)
+
+    async def await_(*arguments: Any, **keywords: Any) -> Any:
+        with zone:
+            return await function(*arguments, **keywords)
+
+    def generate(*arguments: Any, **keywords: Any) -> Generator[Any, Any, Any]:
+        steps = function(*arguments, **keywords)
+        resume, given = steps.send, None
+        while True:
+            try:
+                with zone:
+                    item = resume(given)
+            except StopIteration as end:
+                return end.value
+            try:
+                resume, given = steps.send, (yield item)
+            except BaseException as error:
+                resume, given = steps.throw, error
+
+    async def generate_later(*arguments: Any, **keywords: Any) -> AsyncGenerator[Any, Any]:
+        steps = function(*arguments, **keywords)
+        resume, given = steps.asend, None
+        while True:
+            try:
+                with zone:
+                    item = await resume(given)
+            except StopAsyncIteration:
+                return
+            try:
+                resume, given = steps.asend, (yield item)
+            except BaseException as error:
+                resume, given = steps.athrow, error
+
+    wrapper: Callable[..., Any] = call
+    if inspect.iscoroutinefunction(function):
+        wrapper = await_
+    elif inspect.isgeneratorfunction(function):
+        wrapper = generate
+    elif inspect.isasyncgenfunction(function):
+        wrapper = generate_later
+    return cast(_Function, functools.wraps(function)(wrapper))

@@ -1,0 +1,87 @@
+"""The moments of a process's life that Python code cannot act on unseen. Compiled."""
+
+from collections.abc import Callable
+from types import FrameType
+from typing import Any
+
+import cython
+from cython.cimports.cpython.ref import Py_DECREF, Py_INCREF
+from cython.cimports.libc.signal import SIG_DFL, SIGTERM
+from cython.cimports.libc.string import memset
+from cython.cimports.posix.signal import SA_RESTART, kill, sigaction, sigaction_t
+from cython.cimports.posix.unistd import getpid
+from cython.cimports.proflens.recording.interpreter import Py_AddPendingCall, PyEval_GetFrame
+from cython.cimports.proflens.recording.journal_kernel import Journal
+from cython.cimports.proflens.recording.system import Address, Handler, now, wait_while_zero, wake
+
+_MOST_DELAY = cython.declare(cython.longlong, 200_000_000)
+_journal = cython.declare(Journal)
+_process = cython.declare(cython.int, 0)
+
+
+def flush_on_termination(journal: Journal) -> None:
+    """Until the program handles SIGTERM itself. `signal.getsignal` does not see this."""
+    global _journal, _process
+    _journal, _process = journal, getpid()
+    # The first process of a container ignores a signal that it does not handle.
+    if _process != 1 and _is_handled_by(cython.cast(Address, SIG_DFL)):
+        _handle_with(cython.cast(Address, _on_termination))
+
+
+def leave_termination_alone() -> None:
+    global _process
+    _process = 0
+    if _is_handled_by(cython.cast(Address, _on_termination)):
+        _handle_with(cython.cast(Address, SIG_DFL))
+
+
+def _on_termination(number: cython.int) -> cython.void:
+    # A library's own handler may pass the signal on, and does not mean to die of it.
+    if not _is_handled_by(cython.cast(Address, _on_termination)):
+        return
+    if _process == getpid() and not _journal.is_halted:
+        # This thread may have been interrupted inside a lock, so it does not wait for ever.
+        latest: cython.longlong = now() + _MOST_DELAY
+        _journal.has_left, _journal.is_leaving = 0, True
+        wake(cython.address(_journal.alarm))
+        while not _journal.has_left and now() < latest:
+            wait_while_zero(cython.address(_journal.has_left), _MOST_DELAY // 10)
+    _handle_with(cython.cast(Address, SIG_DFL))
+    kill(getpid(), number)
+
+
+def _is_handled_by(handler: Address) -> cython.bint:
+    action = cython.declare(sigaction_t)
+    sigaction(SIGTERM, cython.NULL, cython.address(action))
+    return cython.cast(cython.bint, cython.cast(Address, action.sa_handler) == handler)
+
+
+def _handle_with(handler: Address) -> cython.void:
+    action = cython.declare(sigaction_t)
+    memset(cython.address(action), 0, cython.sizeof(action))
+    action.sa_handler, action.sa_flags = cython.cast(Handler, handler), SA_RESTART
+    sigaction(SIGTERM, cython.address(action), cython.NULL)
+
+
+def call_on_return_to(frame: FrameType, function: Callable[[], None]) -> None:
+    """Calls it once the main thread's `frame` is past the call that it is making."""
+    waiting = (frame, frame.f_lasti, function)
+    if Py_AddPendingCall(_call_if_returned, cython.cast(Address, waiting)):
+        function()
+    else:
+        Py_INCREF(waiting)
+
+
+def _call_if_returned(waiting: Address) -> cython.int:
+    held = cython.cast(tuple, waiting)
+    frame, position, function = held
+    top = PyEval_GetFrame()
+    innermost: Any = cython.cast(object, top) if top else None
+    caller = innermost and innermost.f_back
+    while caller is not None and caller is not frame:
+        caller = caller.f_back
+    is_calling = caller is not None and frame.f_lasti == position
+    if not is_calling or Py_AddPendingCall(_call_if_returned, waiting):
+        Py_DECREF(held)
+        function()
+    return 0

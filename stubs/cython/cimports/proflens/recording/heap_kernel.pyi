@@ -1,0 +1,3 @@
+from proflens.recording.heap_kernel import HeapRecorder as HeapRecorder
+
+DEEPEST: int

@@ -1,0 +1,1 @@
+from proflens.recording.labels_kernel import Labels as Labels

@@ -1,0 +1,4 @@
+from proflens.recording.stacks_kernel import Walker as Walker
+
+TORN: int
+WINDOW: int

@@ -1,0 +1,1 @@
+from proflens.recording.ticker_kernel import Ticker as Ticker

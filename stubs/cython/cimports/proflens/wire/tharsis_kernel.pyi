@@ -1,3 +1,0 @@
-from proflens.wire.tharsis_kernel import StreamEncoder as StreamEncoder
-
-def byte_swapped(bits: int) -> int: ...
