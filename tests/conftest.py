@@ -79,3 +79,10 @@ def window(browser):
     opened = Window(browser)
     yield opened
     opened.close()
+
+
+@pytest.fixture
+def recorder(tmp_path):
+    from support.recorded import Recorder
+
+    return Recorder(tmp_path)

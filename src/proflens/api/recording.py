@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Self
 
 from proflens.model.amounts import SizeText, TimeText
@@ -12,7 +12,6 @@ from proflens.recording.settings import Settings, own_environment
 
 if TYPE_CHECKING:
     from proflens.api.profile import Profile
-    from proflens.recording.session import Session
 
 # Whether this process records because of a `with` block, rather than because of who started it.
 _is_in_block = False
@@ -112,49 +111,16 @@ def join_inherited() -> None:
 
 
 def _rejoin(settings: Settings) -> None:
+    from proflens.api.recording_summary import summarise, tell
     from proflens.recording import joining
 
     is_first = settings.first_process == os.getpid()
     try:
-        joining.join(settings, _summarise if is_first else None)
+        joining.join(settings, summarise if is_first else None)
     except OSError as error:
         # A child may well outlive a recording that has been cleared away.
         if is_first or not isinstance(error, FileNotFoundError):
-            _tell(f"proflens: warning: process {os.getpid()} is not recorded: {error}")
-
-
-def _summarise(session: "Session") -> None:
-    import shlex
-
-    from proflens.report import units
-    from proflens.report.document import printable
-    from proflens.wire.container import Ending
-
-    settings = session.settings
-    parts = []
-    if heap := session.heap:
-        parts.append(f"{units.size(heap.samples * heap.interval)} allocated")
-    if session.cpu:
-        parts.append(units.count(session.cpu.samples, "CPU sample"))
-    if session.zones:
-        parts.append(units.count(session.zones.zones, "zone"))
-    outcome = {
-        Ending.DURATION: "; stopped at --duration",
-        Ending.MAX_SIZE: "; stopped at --max-size",
-    }.get(Ending(session.journal.ending), "; stopped early" * bool(session.output.error))
-    path = settings.path
-    with suppress(OSError):
-        path = min(path, os.path.relpath(path), key=len)
-    _tell(
-        f"proflens: recorded {units.duration(session.journal.time)}: {', '.join(parts)}{outcome}\n"
-        f"proflens: to see it, run: proflens view {printable(shlex.quote(path))}"
-    )
-
-
-def _tell(message: str) -> None:
-    """The program may have replaced or closed `sys.stderr`."""
-    with suppress(OSError):
-        os.write(2, os.fsencode(f"{message}\n"))
+            tell(f"warning: process {os.getpid()} is not recorded: {error}")
 
 
 def _set_environment(undo: ExitStack, values: Mapping[str, str | None]) -> None:

@@ -72,8 +72,8 @@ def forget(block: Address) -> cython.void:
 
 def relieve() -> cython.void:
     """Only with the GIL, which keeps the recorder alive."""
-    if _is_on() and _recorder.is_behind():
-        _recorder.journal.flush()
+    if _is_on() and _recorder.pending() > _recorder.journal.most_pending:
+        _recorder.journal.catch_up(_recorder.pending())
 
 
 def _is_on() -> cython.bint:
@@ -91,10 +91,9 @@ def _after_fork() -> cython.void:
     """Another thread may have held the locks, and is not in the child to release them."""
     global _is_inherited
     _is_inherited = True
-    system.pthread_mutex_init(cython.address(_mutex), cython.NULL)
+    unlock(cython.address(_mutex))
 
 
-system.pthread_mutex_init(cython.address(_mutex), cython.NULL)
 system.pthread_atfork(cython.NULL, cython.NULL, _after_fork)
 live.is_peeked_at = True
 if not grow(cython.address(live)):

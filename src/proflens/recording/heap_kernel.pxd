@@ -20,7 +20,7 @@ cdef class HeapRecorder(Recorder):
 
     cdef long long allocated(self, long long size, long long samples, bint is_array) noexcept nogil
     cdef void freed(self, long long block) noexcept nogil
-    cdef bint is_behind(self) noexcept nogil
+    cdef Py_ssize_t pending(self) noexcept nogil
     cdef void drain(self) noexcept nogil
     cdef void _define_from(self, Py_ssize_t offset) noexcept nogil
     cdef long long _microseconds(self) noexcept nogil

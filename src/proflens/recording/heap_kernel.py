@@ -89,8 +89,8 @@ class HeapRecorder(Recorder):
         self._encoder.collect(self._microseconds(), block)
         unlock(cython.address(self.mutex))
 
-    def is_behind(self) -> cython.bint:
-        return self._encoder.data.size + self._owners.size > self.journal.most_pending
+    def pending(self) -> cython.Py_ssize_t:
+        return self._encoder.data.size + self._owners.size
 
     def drain(self) -> cython.void:
         self._encoder.flush()

@@ -17,7 +17,7 @@ cdef class Journal(Ticker):
     cdef readonly long long origin, time
     cdef Py_ssize_t most_pending
     cdef public bint is_leaving
-    cdef int has_left
+    cdef readonly int fatal_signal
     cdef readonly int ending
     cdef Output _output
     cdef Recorder _first
@@ -26,6 +26,7 @@ cdef class Journal(Ticker):
     cdef long long _number
     cdef bint _is_bare
 
+    cdef void catch_up(self, Py_ssize_t pending) noexcept nogil
     cdef void flush(self) noexcept nogil
     cdef void put_section(self, int kind, long long subject, Buffer* content) noexcept nogil
     cdef void put_loss(self, int loss, long long* count) noexcept nogil

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import cython
+from cython.cimports.posix.signal import kill
+from cython.cimports.posix.unistd import getpid
 from cython.cimports.proflens.recording.output_kernel import FULL, WRITTEN, Output
 from cython.cimports.proflens.recording.system import lock, now, unlock, wake
 from cython.cimports.proflens.recording.ticker_kernel import Ticker
@@ -57,11 +59,13 @@ class Journal(Ticker):
         self.period, self.shares_files, self._key = _PERIOD if output else 0, True, self.random
         if duration is not None:
             self.deadline = min(origin + duration, self.deadline)
-        self.most_pending = min(_MOST_PENDING, output.most_bytes // 16) if output else 1 << 60
-        """A recorder that holds more calls `flush`, and so waits for a slow disk."""
+        self.most_pending = min(_MOST_PENDING, output.most_bytes // 64) if output else 1 << 60
+        """A recorder that holds more calls `catch_up`."""
         self.is_leaving = False
         """Whether the process may end at any moment, so that each block says it is complete."""
-        self.has_left = self.ending = self._number = self.time = 0
+        self.fatal_signal = 0
+        """The signal that the process dies of, after the next block."""
+        self.ending = self._number = self.time = 0
 
     def __dealloc__(self) -> None:
         release(cython.address(self._block))
@@ -93,15 +97,22 @@ class Journal(Ticker):
         self._halt_from(self._first)
 
     def tick(self) -> cython.void:
-        was_leaving: cython.bint = self.is_leaving
         self.flush()
-        if was_leaving:
-            wake(cython.address(self.has_left))
+
+    def catch_up(self, pending: cython.Py_ssize_t) -> cython.void:
+        """Memory stays bounded: if the disk is too slow, the program waits for it."""
+        if pending > 4 * self.most_pending:
+            self.flush()
+        elif not self.alarm:
+            wake(cython.address(self.alarm))
 
     def flush(self) -> cython.void:
         lock(cython.address(self.mutex))
+        number: cython.int = self.fatal_signal
         if not self.is_halted:
             self._write()
+        if number or (self.is_halted and self.fatal_signal):
+            kill(getpid(), self.fatal_signal)
         if self.is_halted:
             self._halt_from(self._first)
         unlock(cython.address(self.mutex))

@@ -9,12 +9,12 @@ from cython.cimports.cpython.ref import Py_DECREF, Py_INCREF
 from cython.cimports.libc.signal import SIG_DFL, SIGTERM
 from cython.cimports.libc.string import memset
 from cython.cimports.posix.signal import SA_RESTART, kill, sigaction, sigaction_t
-from cython.cimports.posix.unistd import getpid
+from cython.cimports.posix.unistd import getpid, usleep
 from cython.cimports.proflens.recording.interpreter import Py_AddPendingCall, PyEval_GetFrame
 from cython.cimports.proflens.recording.journal_kernel import Journal
-from cython.cimports.proflens.recording.system import Address, Handler, now, wait_while_zero, wake
+from cython.cimports.proflens.recording.system import Address, Handler, wake
 
-_MOST_DELAY = cython.declare(cython.longlong, 200_000_000)
+_WAIT_MICROSECONDS = cython.declare(cython.int, 200_000)
 _journal = cython.declare(Journal)
 _process = cython.declare(cython.int, 0)
 
@@ -39,15 +39,14 @@ def _on_termination(number: cython.int) -> cython.void:
     # A library's own handler may pass the signal on, and does not mean to die of it.
     if not _is_handled_by(cython.cast(Address, _on_termination)):
         return
-    if _process == getpid() and not _journal.is_halted:
-        # This thread may have been interrupted inside a lock, so it does not wait for ever.
-        latest: cython.longlong = now() + _MOST_DELAY
-        _journal.has_left, _journal.is_leaving = 0, True
-        wake(cython.address(_journal.alarm))
-        while not _journal.has_left and now() < latest:
-            wait_while_zero(cython.address(_journal.has_left), _MOST_DELAY // 10)
     _handle_with(cython.cast(Address, SIG_DFL))
-    kill(getpid(), number)
+    if _process != getpid() or _journal.is_halted:
+        kill(getpid(), number)
+        return
+    _journal.is_leaving, _journal.fatal_signal = True, number
+    wake(cython.address(_journal.alarm))
+    # This is where it dies, unless it was interrupted inside a lock that the journal needs.
+    usleep(_WAIT_MICROSECONDS)
 
 
 def _is_handled_by(handler: Address) -> cython.bint:

@@ -55,7 +55,6 @@ class Session:
             for module, name in _EXITS:
                 surround(undo, module, name, self._leaving)
             process_kernel.flush_on_termination(self.journal)
-            undo.callback(process_kernel.leave_termination_alone)
             self.journal.write()
             if self.cpu:
                 self.cpu.prepare(self.settings.cpu_period or 0, 0, defaults.STACK_LIMIT)
@@ -73,22 +72,26 @@ class Session:
                 undo.callback(hooks_kernel.uninstall)
                 undo.callback(blocks_kernel.record_into, None)
         except BaseException:
-            undo.close()
+            self.stop()
             raise
 
     def stop(self) -> None:
         """In a forked child, it writes nothing: what it holds is the parent's."""
         self._undo.close()
+        self._write_last()
+        process_kernel.leave_termination_alone()
+        if self.journal.fatal_signal:
+            self._write_last()
+        self.journal.halt()
+
+    def _write_last(self) -> None:
         if self._process == os.getpid():
             self.journal.is_leaving = True
             self.journal.write()
-        self.journal.halt()
 
     @contextmanager
     def _leaving(self) -> Iterator[None]:
-        if self._process == os.getpid():
-            self.journal.is_leaving = True
-            self.journal.write()
+        self._write_last()
         try:
             yield
         finally:

@@ -4,17 +4,16 @@ from posix.fcntl cimport O_CLOEXEC, O_RDONLY, open
 from posix.signal cimport sigset_t
 from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 from posix.uio cimport iovec
-from posix.unistd cimport close, getpid, read
+from posix.unistd cimport close, getpid, read, usleep
 
 ctypedef void* Address
+ctypedef int Mutex
 ctypedef void (*Handler)(int) noexcept nogil
 ctypedef void* (*ThreadMain)(void*) noexcept nogil
 
 cdef extern from "<pthread.h>" nogil:
     ctypedef unsigned long pthread_t
     ctypedef unsigned int pthread_key_t
-    ctypedef struct Mutex "pthread_mutex_t":
-        pass
     int pthread_create(pthread_t*, void*, ThreadMain, void*)
     int pthread_join(pthread_t, void**)
     int pthread_setname_np(pthread_t, const char*)
@@ -23,9 +22,6 @@ cdef extern from "<pthread.h>" nogil:
     int pthread_key_create(pthread_key_t*, void*)
     void* pthread_getspecific(pthread_key_t)
     int pthread_setspecific(pthread_key_t, const void*)
-    int pthread_mutex_init(Mutex*, void*)
-    int lock "pthread_mutex_lock"(Mutex*)
-    int unlock "pthread_mutex_unlock"(Mutex*)
 
 cdef extern from "<sys/uio.h>" nogil:
     Py_ssize_t process_vm_readv(int, const iovec*, unsigned long, const iovec*, unsigned long, unsigned long)
@@ -52,12 +48,27 @@ cdef extern from "<stdio.h>" nogil:
 
 cdef extern from * nogil:
     enum:
+        __ATOMIC_ACQUIRE
+        __ATOMIC_RELEASE
         __ATOMIC_SEQ_CST
+    int __atomic_exchange_n(int*, int, int)
+    void __atomic_store_n(int*, int, int)
     long long __atomic_sub_fetch(long long*, long long, int)
     void __atomic_thread_fence(int)
 
 cdef inline long long subtract_atomically(long long* counter, long long amount) noexcept nogil:
     return __atomic_sub_fetch(counter, amount, __ATOMIC_SEQ_CST)
+
+cdef inline void lock(Mutex* mutex) noexcept nogil:
+    """Every zone takes one twice, and hardly ever has to wait. A pthread mutex costs far more."""
+    cdef int tries = 0
+    while __atomic_exchange_n(mutex, 1, __ATOMIC_ACQUIRE):
+        tries += 1
+        if tries % 256 == 0:
+            usleep(20)
+
+cdef inline void unlock(Mutex* mutex) noexcept nogil:
+    __atomic_store_n(mutex, 0, __ATOMIC_RELEASE)
 
 cdef inline void fence() noexcept nogil:
     __atomic_thread_fence(__ATOMIC_SEQ_CST)

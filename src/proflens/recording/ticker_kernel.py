@@ -13,11 +13,10 @@ class Ticker:
     """Times are nanoseconds on the monotonic clock. It must be stopped before it is dropped."""
 
     mutex: Mutex
-    _thread: cython.ulonglong
+    _thread: cython.ulong
 
     def __cinit__(self) -> None:
-        system.pthread_mutex_init(cython.address(self.mutex), cython.NULL)
-        self.period = self.due = self.alarm = self._process = 0
+        self.period = self.due = self.alarm = self._process = self.mutex = 0
         self.deadline = 1 << 62
         self.is_halted = self.shares_files = self._is_stopping = False
         self.random = int.from_bytes(os.urandom(8))

@@ -107,7 +107,7 @@ class ZoneRecorder(Recorder):
     def checkpoint(self) -> cython.int:
         track = self._own_track()
         lock(cython.address(self.mutex))
-        put_checkpoint(cython.address(track.stream), self._ticks())
+        put_checkpoint(cython.address(track.stream), track.stream.time)
         unlock(cython.address(self.mutex))
         return self._wrote(track, 9)
 
@@ -216,7 +216,7 @@ class ZoneRecorder(Recorder):
             self._owners.give_back(track.number)
         self._pending += size
         if self._pending > self.journal.most_pending:
-            self.journal.flush()
+            self.journal.catch_up(self._pending)
         return 0
 
     def _ticks(self) -> cython.longlong:

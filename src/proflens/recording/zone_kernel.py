@@ -109,7 +109,7 @@ def variable(name: str, value: SupportsFloat) -> None:
 
 
 def checkpoint() -> None:
-    """Writes the absolute time into this thread's stream, from where it can be read on its own."""
+    """Writes the time of this thread's last event in full, so a reader can start from there."""
     if _is_on():
         _recorder.checkpoint()
 

@@ -11,12 +11,27 @@ def _join(folder):
     # type: (str) -> None
     from importlib import import_module, util
 
+    loaded = set(sys.modules)
     package = os.path.dirname(os.path.dirname(folder))
     spec = util.spec_from_file_location("proflens", os.path.join(package, "__init__.py"))
     assert spec and spec.loader
     sys.modules["proflens"] = util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["proflens"])
     import_module("proflens.api.recording").join_inherited()
+    _forget_shadowed(set(sys.modules) - loaded)
+
+
+def _forget_shadowed(names):
+    # type: (set[str]) -> None
+    """A `numbers.py` beside the program must still be what `import numbers` finds."""
+    first = sys.argv[0]
+    home = "" if first in ("", "-", "-c", "-m") else os.path.realpath(first)
+    home = home if os.path.isdir(home) else os.path.dirname(home)
+    for name in names:
+        top = name.partition(".")[0]
+        own = (os.path.join(home, top + ".py"), os.path.join(home, top, "__init__.py"))
+        if top != "proflens" and any(map(os.path.exists, own)):
+            del sys.modules[name]
 
 
 def _start():

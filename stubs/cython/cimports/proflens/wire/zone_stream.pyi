@@ -5,6 +5,7 @@ ZONE_END: int
 
 class Stream:
     data: Buffer
+    time: int
     def __init__(self, data: Buffer, time: int) -> None: ...
 
 def byte_swapped(bits: int) -> int: ...

@@ -1,0 +1,135 @@
+"""Several processes in one recording, up to real servers."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from support.recorded import linux_only, paths, totals
+from support.viewer import fetch
+
+pytestmark = linux_only
+
+MIB = 1 << 20
+POOL = """
+    import multiprocessing, sys, proflens
+    kept = []
+    @proflens.zone("job")
+    def job(_): kept.append(bytes(10 << 20))
+    def inherited(): return bytes(50 << 20)
+    if __name__ == "__main__":
+        before = inherited()
+        with multiprocessing.get_context(sys.argv[1]).Pool(3, maxtasksperchild=2) as pool:
+            pool.map(job, range(8), 1)
+"""
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+def test_workers_join_the_recording_and_lose_nothing_when_terminated(recorder, method):
+    command = recorder.command("--sample-every=32KiB", recorder.write(POOL), method)
+    assert recorder.call(command, PYTHONWARNINGS="always").stderr.count("\n") == 2
+    heap = recorder.open("heap")
+    assert paths(recorder.open("zones")) == {("job",): 8}
+    assert totals(heap)["job"] == pytest.approx(80 * MIB, rel=0.05)
+    assert totals(heap)["inherited"] == pytest.approx(50 * MIB, rel=0.05)
+    assert len(totals(heap.where("job"), by="process")) >= 4
+    assert totals(heap, "peak")["job"] < 65 * MIB
+
+
+def test_no_children_leaves_them_and_their_environment_alone(recorder):
+    source = """
+        import os, subprocess, sys
+        subprocess.run([sys.executable, "-c", "import os; print('_RECORD' in str(os.environ))"])
+        os.wait() if os.fork() else os._exit(0)
+        """
+    done = recorder.run(source, "--no-children")
+    assert done.stdout == "False\n" and len(recorder.open(None).data.sources) == 1
+
+
+def test_forks_beside_busy_threads_never_hang_and_sampling_goes_on(recorder):
+    source = """
+        import ctypes, os, threading, time, proflens
+        raw = ctypes.CDLL(None)
+        raw.PyMem_RawMalloc.restype, raw.PyMem_RawFree.argtypes = ctypes.c_void_p, [ctypes.c_void_p]
+        def busy():
+            while True:
+                with proflens.zone("busy"): raw.PyMem_RawFree(raw.PyMem_RawMalloc(9999))
+        def forks():
+            for _ in range(15):
+                if os.fork() == 0:
+                    with proflens.zone("child"): bytes(99999)
+                    os._exit(0)
+                assert os.wait()[1] == 0
+        def afterwards(): time.sleep(0.3)
+        threading.Thread(target=busy, daemon=True).start()
+        other = threading.Thread(target=forks)
+        other.start(), other.join(), forks(), afterwards()
+        """
+    recorder.run(source, "--sample-every=1KiB", "--period=1ms")
+    assert paths(recorder.open("zones"))["child",] == 30
+    assert totals(recorder.open("samples"))["afterwards"] > 10
+
+
+def test_a_block_records_the_children_that_it_starts(recorder):
+    source = """
+        import subprocess, sys, proflens
+        child = [sys.executable, "-c", "import proflens\\nwith proflens.zone('child'): pass"]
+        with proflens.record("run.proflens"):
+            subprocess.run(child)
+        subprocess.run(child)
+        """
+    assert recorder.call([sys.executable, recorder.write(source)]).stderr == ""
+    assert paths(recorder.open("zones")) == {("child",): 1}
+
+
+APPLICATION = """
+    import os, proflens
+    kept = []
+    @proflens.zone("request")
+    def handle():
+        kept.append(bytes(1 << 20))
+        return str(os.getpid()).encode()
+    def wsgi(environment, start):
+        start("200 OK", [])
+        return [handle()]
+    async def asgi(scope, receive, send):
+        await send({"type": "http.response.start", "status": 200})
+        await send({"type": "http.response.body", "body": handle()})
+"""
+SERVERS = {
+    "gunicorn": "gunicorn --preload --workers 2 --max-requests 10 --bind fd://{} application:wsgi",
+    "uvicorn": "uvicorn --workers 2 --lifespan off --fd {} application:asgi",
+}
+
+
+@pytest.mark.parametrize("server", SERVERS)
+def test_a_real_server_is_recorded_whole_up_to_sigterm(recorder, server):
+    recorder.write(APPLICATION, "application.py")
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        words = SERVERS[server].format(listener.fileno()).split()
+        with subprocess.Popen(
+            recorder.command("--sample-every=32KiB", *words),
+            cwd=recorder.folder,
+            env=os.environ | {"HOME": str(recorder.folder)},
+            pass_fds=[listener.fileno()],
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            text=True,
+        ) as process:
+            try:
+                url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+                workers = {f"pid {int(fetch(url)[0])}" for _ in range(45)}
+                process.send_signal(signal.SIGTERM)
+                errors = process.communicate(timeout=60)[1]
+            finally:
+                process.kill()
+    assert process.returncode == 0 and "proflens: recorded" in errors
+    heap = recorder.open("heap")
+    assert paths(recorder.open("zones")) == {("request",): 45}
+    by_process = totals(heap.where("re:^handle$"), by="process")
+    assert by_process.keys() == workers
+    assert sum(by_process.values()) == pytest.approx(45 * MIB, rel=0.05)
+    assert server == "uvicorn" or len(workers) >= 5
