@@ -5,11 +5,12 @@ import signal
 import socket
 import subprocess
 import sys
+from contextlib import closing
+from http.client import HTTPConnection
 
 import pytest
 
 from support.recorded import linux_only, paths, totals
-from support.viewer import fetch
 
 pytestmark = linux_only
 
@@ -30,13 +31,18 @@ POOL = """
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
 def test_workers_join_the_recording_and_lose_nothing_when_terminated(recorder, method):
     command = recorder.command("--sample-every=32KiB", recorder.write(POOL), method)
-    assert recorder.call(command, PYTHONWARNINGS="always").stderr.count("\n") == 2
+    assert recorder.call(command).stderr.count("\n") == 2
     heap = recorder.open("heap")
     assert paths(recorder.open("zones")) == {("job",): 8}
     assert totals(heap)["job"] == pytest.approx(80 * MIB, rel=0.05)
     assert totals(heap)["inherited"] == pytest.approx(50 * MIB, rel=0.05)
     assert len(totals(heap.where("job"), by="process")) >= 4
     assert totals(heap, "peak")["job"] < 65 * MIB
+
+
+def test_a_fork_brings_no_warning_about_our_threads(recorder):
+    source = "import logging, os\nos.wait() if os.fork() else os._exit(0)"
+    assert "Warning" not in recorder.run(source, PYTHONWARNINGS="always").stderr
 
 
 def test_no_children_leaves_them_and_their_environment_alone(recorder):
@@ -89,20 +95,26 @@ APPLICATION = """
     import os, proflens
     kept = []
     @proflens.zone("request")
-    def handle():
+    def take_request():
         kept.append(bytes(1 << 20))
         return str(os.getpid()).encode()
     def wsgi(environment, start):
         start("200 OK", [])
-        return [handle()]
+        return [take_request()]
     async def asgi(scope, receive, send):
         await send({"type": "http.response.start", "status": 200})
-        await send({"type": "http.response.body", "body": handle()})
+        await send({"type": "http.response.body", "body": take_request()})
 """
 SERVERS = {
     "gunicorn": "gunicorn --preload --workers 2 --max-requests 10 --bind fd://{} application:wsgi",
     "uvicorn": "uvicorn --workers 2 --lifespan off --fd {} application:asgi",
 }
+
+
+def answer(listener):
+    with closing(HTTPConnection(*listener.getsockname(), timeout=60)) as connection:
+        connection.request("GET", "/")
+        return connection.getresponse().read()
 
 
 @pytest.mark.parametrize("server", SERVERS)
@@ -120,8 +132,7 @@ def test_a_real_server_is_recorded_whole_up_to_sigterm(recorder, server):
             text=True,
         ) as process:
             try:
-                url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
-                workers = {f"pid {int(fetch(url)[0])}" for _ in range(45)}
+                workers = {f"pid {int(answer(listener))}" for _ in range(45)}
                 process.send_signal(signal.SIGTERM)
                 errors = process.communicate(timeout=60)[1]
             finally:
@@ -129,7 +140,7 @@ def test_a_real_server_is_recorded_whole_up_to_sigterm(recorder, server):
     assert process.returncode == 0 and "proflens: recorded" in errors
     heap = recorder.open("heap")
     assert paths(recorder.open("zones")) == {("request",): 45}
-    by_process = totals(heap.where("re:^handle$"), by="process")
+    by_process = totals(heap.where("take_request"), by="process")
     assert by_process.keys() == workers
     assert sum(by_process.values()) == pytest.approx(45 * MIB, rel=0.05)
     assert server == "uvicorn" or len(workers) >= 5

@@ -35,6 +35,8 @@ cdef extern from "<sys/syscall.h>" nogil:
     enum:
         SYS_futex
         SYS_gettid
+        SYS_sched_getattr
+        SYS_sched_setattr
 
 cdef extern from "<fcntl.h>" nogil:
     enum:
@@ -101,6 +103,13 @@ cdef inline void wake(int* word) noexcept nogil:
 cdef inline void leave_shared_files() noexcept nogil:
     """Gives this thread an empty file table of its own, so that it takes no number from the program."""
     syscall(436, 0, ~0U, 2)  # close_range with CLOSE_RANGE_UNSHARE, which old headers lack.
+
+cdef inline void ask_for_short_turns() noexcept nogil:
+    """From Linux 6.12 on, such a thread wakes on time even when every core is busy."""
+    cdef unsigned long long attributes[6]  # struct sched_attr, whose fourth word is the time slice
+    if syscall(SYS_sched_getattr, 0, attributes, sizeof(attributes), 0) == 0:
+        attributes[3] = 100000
+        syscall(SYS_sched_setattr, 0, attributes, 0)
 
 cdef inline bint copy_safely(iovec* copies, iovec* sources, int count) noexcept nogil:
     """Reads memory that another thread may have unmapped. Each copy has its source's length."""

@@ -54,7 +54,7 @@ def _resume() -> None:
 
 def _resume_unseen() -> None:
     forking: FrameType | None = sys._getframe().f_back
-    if _running and forking and threading.current_thread() is threading.main_thread():
+    if _running and forking and threading.get_ident() == threading.main_thread().ident:
         process_kernel.call_on_return_to(forking, _resume)
     else:
         _resume()

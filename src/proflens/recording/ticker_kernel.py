@@ -52,6 +52,7 @@ class Ticker:
     def _run(self) -> cython.void:
         if not self.shares_files:
             system.leave_shared_files()
+            system.ask_for_short_turns()
         while not (self._is_stopping or self.is_halted):
             time: cython.longlong = now()
             if time < self.due and not self.alarm:

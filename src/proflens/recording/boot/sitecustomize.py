@@ -17,7 +17,12 @@ def _join(folder):
     assert spec and spec.loader
     sys.modules["proflens"] = util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["proflens"])
-    import_module("proflens.api.recording").join_inherited()
+    try:
+        import_module("proflens.api.recording").join_inherited()
+    except ImportError as error:
+        # A subinterpreter starts up too, inside a process that has joined already.
+        if "interpreter" not in str(error).lower():
+            raise
     _forget_shadowed(set(sys.modules) - loaded)
 
 
