@@ -102,6 +102,24 @@ def test_sleep_gets_wall_time_and_the_work_before_it_gets_the_cpu_time():
     assert wall["rest"] == pytest.approx(spent["rest"], rel=0.2)
 
 
+def test_cpu_time_is_not_shifted_along_a_burst_as_short_as_the_period():
+    space, spent = {}, dict.fromkeys("abc", 0)
+    for name in spent:
+        exec(f"def {name}(): sum(range(20_000))", space)
+
+    def burst():
+        for name in spent:
+            before = time.thread_time_ns()
+            space[name]()
+            spent[name] += time.thread_time_ns() - before
+        time.sleep(0.001)
+
+    with CPUSampler(period="800us") as sampler:
+        collect(sampler, 4000 * threading.active_count(), burst)
+    cpu = totals(sampler.profile(), "cpu")
+    assert cpu["a"] / cpu["c"] == pytest.approx(spent["a"] / spent["c"], rel=0.25)
+
+
 def test_no_stack_is_pieced_together_from_two_moments():
     space = {}
     source = """

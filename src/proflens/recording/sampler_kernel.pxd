@@ -17,7 +17,9 @@ ctypedef struct Sample:
 ctypedef struct Watched:
     Sample last
     long long clock  # the thread's CPU time at the last sample
-    long long owed  # CPU time that no sample has been given yet
+    # Fading sums of its CPU time, and of the wall time of the samples in which it was running.
+    double recent_cpu
+    double recent_wall
     long long batch
     Py_ssize_t offset  # of its last sample in that batch
 
@@ -46,4 +48,5 @@ cdef class SampleRecorder(Recorder):
     cdef void _put(self, Watched* watched, Sample* sample) noexcept nogil
 
 
+cdef long long _cpu_share(Watched* watched, long long gap) noexcept nogil
 cdef bint _is_runnable(int thread) noexcept nogil

@@ -39,6 +39,9 @@ _LABELS = cython.declare(cython.int, Section.LABELS)
 _TORN_SAMPLES = cython.declare(cython.int, Loss.TORN_SAMPLES)
 _CUT_STACKS = cython.declare(cython.int, Loss.CUT_STACKS)
 _TRIES = cython.declare(cython.int, 24)
+_FADING = cython.declare(cython.double, 15 / 16)
+# A new thread is taken to have had a core to itself for this many samples.
+_FIRST_GUESS = cython.declare(cython.double, 2)
 # A list that changes while it is followed could lead in a circle.
 _MOST_THREADS = cython.declare(cython.int, 100_000)
 
@@ -116,7 +119,9 @@ class SampleRecorder(Recorder):
         if end:
             known = self._before.watched.data + end - cython.sizeof(Watched)
             memcpy(cython.address(watched), known, cython.sizeof(Watched))
-            watched.owed += max(clock - watched.clock, 0)
+            watched.recent_cpu += max(clock - watched.clock, 0)
+        else:
+            watched.recent_cpu, watched.recent_wall = _FIRST_GUESS * gap + gap, _FIRST_GUESS * gap
         sample: Sample = watched.last
         sample.time, sample.wall, sample.cpu = self._time - self.journal.origin, gap, 0
         sample.count, sample.thread = 1, thread
@@ -128,9 +133,8 @@ class SampleRecorder(Recorder):
             if depth == 0:
                 return
             sample.node = self._node(depth)
-            # CPU time goes only to where the thread was running, never to the sleep after it.
             if depth > 0 and (cpu_time_of(thread) != clock or _is_runnable(thread)):
-                sample.cpu, watched.owed = max(watched.owed, 1) if end else gap, 0
+                sample.cpu = _cpu_share(cython.address(watched), gap)
         watched.clock = clock if depth > 0 else clock - 1
         if depth > 0:
             self._put(cython.address(watched), cython.address(sample))
@@ -219,6 +223,18 @@ def stacks_now(stack_limit: int) -> tuple[dict[int, list[int]], bytes]:
             stacks[thread] = rest[12 : 12 + 4 * depth].cast("i").tolist()
         rest = rest[12 + 4 * depth :]
     return stacks, taken(cython.address(walker.places.records))
+
+
+def _cpu_share(watched: cython.pointer[Watched], gap: cython.longlong) -> cython.longlong:
+    """CPU time is spread evenly over the samples in which a thread runs.
+
+    Giving each the time since the one before would shift it to later code, and on to a sleep.
+    """
+    watched.recent_wall += gap
+    share: cython.double = gap * watched.recent_cpu / max(watched.recent_wall, 1)
+    watched.recent_cpu *= _FADING
+    watched.recent_wall *= _FADING
+    return max(cython.cast(cython.longlong, share), 1)
 
 
 def _is_runnable(thread: cython.int) -> cython.bint:

@@ -14,7 +14,8 @@ class Sample:
 class Watched:
     last: Sample
     clock: int
-    owed: int
+    recent_cpu: float
+    recent_wall: float
     batch: int
     offset: int
 
