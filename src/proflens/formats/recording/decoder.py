@@ -100,6 +100,8 @@ def _shared(
         "pid": first.pid,
         "processes": len(processes),
     }
+    if first.attached:
+        details["sampler"] = "py-spy"
     if Ending.DURATION in endings:
         details["stopped_by"] = "--duration"
     if Ending.MAX_SIZE in endings:

@@ -56,7 +56,7 @@ class PlaceTable:
         places = list(self._row_of)
         locations = locations_of(
             [
-                Place(p.name, p.file, p.line, p.column, p.end_line, p.end_column, Tag.EXPRESSION)
+                Place(p.name, p.file, p.line, p.column, p.end_line, p.end_column, _tag_of(p))
                 for p in places
             ]
         )
@@ -66,6 +66,11 @@ class PlaceTable:
             owners={"module": Category(module.codes[locations.file.codes], module.names)},
             function_line=np.array([0, *(p.function_line for p in places)]).astype(np.int32),
         )
+
+
+def _tag_of(place: CodePlace) -> Tag:
+    """py-spy knows only the line."""
+    return Tag.EXPRESSION if place.function_line or place.end_line else Tag.LINE
 
 
 def _module_of(file: str) -> str:

@@ -26,6 +26,8 @@ class Description(msgspec.Struct):
     heap_interval: _Amount | None
     cpu_period: _Amount | None
     zones: bool
+    attached: bool = False
+    """Whether py-spy took the samples, which then have a wall time, but no count or CPU time."""
 
 
 class Process:

@@ -1,6 +1,7 @@
 """The CPU samples of a recording."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from proflens.formats.recording.owners import Owners, innermost_zones
 from proflens.formats.recording.places import PlaceTable, read_places
 from proflens.formats.recording.process import LATEST, Process, require, within
 from proflens.model.arrays import constant
-from proflens.model.profile import ProfileData
+from proflens.model.profile import Metric, ProfileData
 from proflens.model.samples import RUNNING, SAMPLES, WAITING, in_time_order, measured_time
 from proflens.model.stack_kernel import StackBuilder
 from proflens.model.tables import Category, Events, Source
@@ -55,7 +56,11 @@ def read_part(processes: Sequence[Process], sources: tuple[Source, ...]) -> Prof
     # The gaps are uneven on purpose, which makes each sample's weight vary too.
     wall_time = measured_time(_typical(wall / np.maximum(count, 1)))
     cpu_time = measured_time(_typical(cpu))._replace(name="cpu", weight="cpu")
-    metrics = (SAMPLES, wall_time, cpu_time)
+    metrics: tuple[Metric, ...] = (SAMPLES, wall_time, cpu_time)
+    if (first := processes[0].description).attached:
+        # py-spy's gaps are exponential, which doubles the variance.
+        metrics = (measured_time(2 * (first.cpu_period or 0)),)
+        events = replace(events, weights={"time": wall}, categories={"thread": thread})
     locations = table.locations()
     return ProfileData("", "samples", locations, stacks, in_time_order(events), sources, metrics)
 
