@@ -124,10 +124,7 @@ def _rejoin(settings: Settings) -> None:
 
 
 def _summarise(session: "Session") -> None:
-    import shlex
-
     from proflens.report import units
-    from proflens.report.document import printable
     from proflens.wire.container import Ending
 
     settings = session.settings
@@ -142,11 +139,19 @@ def _summarise(session: "Session") -> None:
         Ending.DURATION: "; stopped at --duration",
         Ending.MAX_SIZE: "; stopped at --max-size",
     }.get(Ending(session.journal.ending), "; stopped early" * bool(session.output.error))
-    path = settings.path
+    tell_summary(settings.path, session.journal.time, ", ".join(parts) + outcome)
+
+
+def tell_summary(path: str, duration: int, content: str) -> None:
+    import shlex
+
+    from proflens.report import units
+    from proflens.report.document import printable
+
     with suppress(OSError):
         path = min(path, os.path.relpath(path), key=len)
     _tell(
-        f"proflens: recorded {units.duration(session.journal.time)}: {', '.join(parts)}{outcome}\n"
+        f"proflens: recorded {units.duration(duration)}: {content}\n"
         f"proflens: to see it, run: proflens view {printable(shlex.quote(path))}"
     )
 
