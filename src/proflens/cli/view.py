@@ -72,7 +72,9 @@ def view(
     filters = take_filters(dict(given))
     input_format, is_strict = given["input_format"], given["strict"]
     is_dart = any(given[name] for name in _DART_OPTIONS)
-    listener, session = Listener(addr, port), Session(given)
+    # `record --live` has listened since before its program started.
+    listener = click.get_current_context().find_object(Listener) or Listener(addr, port)
+    session = Session(given)
     if files == ("-",) and is_pipe("-") and not is_dart:
         standard_input()
     # Reading leaves the interpreter free for much of its time.
