@@ -127,5 +127,10 @@ def __getattr__(name: str) -> object:
     return value
 
 
+def load_ipython_extension(shell: object) -> None:
+    """For `%load_ext proflens`."""
+    import_module(f"{__name__}.cli.magic").register(shell)
+
+
 def __dir__() -> list[str]:
     return __all__

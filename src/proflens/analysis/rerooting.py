@@ -1,0 +1,30 @@
+"""Takes out of a profile the program that only ran the code of interest."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from proflens.model.arrays import Mask, constant
+from proflens.model.profile import ProfileData
+from proflens.model.stack_kernel import StackBuilder
+from proflens.model.tables import Stacks
+
+
+def without_host(profile: ProfileData, is_runner: Mask, is_host: Mask) -> ProfileData:
+    """Stacks through a runner start below it. Other stacks go if they have a host's location."""
+    stacks, events = profile.stacks, profile.events
+    runs = is_runner[stacks.location]
+    is_kept = _is_within(stacks, runs) | ~_is_within(stacks, is_host[stacks.location])
+    runners_before = np.concatenate(([0], np.cumsum(runs)))
+    leads_to_runner = runners_before[stacks.subtree_end] > runners_before[:-1]
+    location = np.where(leads_to_runner, 0, stacks.location).astype(np.int32)
+    events = events.take(np.flatnonzero((is_kept & ~runs)[events.stack]))
+    builder = StackBuilder()
+    stack = builder.add_from_tree(stacks.parent, location, events.stack, constant(0, len(events)))
+    return replace(profile, stacks=builder.stacks(stack), events=replace(events, stack=stack))
+
+
+def _is_within(stacks: Stacks, is_marked: Mask) -> Mask:
+    """For each node, whether it or one of its callers is marked."""
+    within: Mask = np.maximum.accumulate(stacks.subtree_end * is_marked) > np.arange(len(stacks))
+    return within
