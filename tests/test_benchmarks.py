@@ -5,6 +5,7 @@ import pytest
 
 import proflens
 from benchmarks.inputs import ROOT, repeat_trace
+from benchmarks.recording.pairs import Ratio
 
 
 def test_a_repeated_trace_is_sound_and_holds_every_run(shop, tmp_path):
@@ -43,3 +44,17 @@ def test_the_benchmark_of_the_viewer_runs():
     command = [sys.executable, "-m", "benchmarks.viewer", "--quick", "--runs=1"]
     output = subprocess.check_output(command, cwd=ROOT, text=True)
     assert "| shop.ctf |" in output and "Drag, ms" in output
+
+
+def test_the_benchmark_of_recording_runs():
+    command = [sys.executable, "-m", "benchmarks.recording", "--quick"]
+    output = subprocess.check_output(command, cwd=ROOT, text=True, encoding="utf-8")
+    assert output.count("| proflens, all three |") == 4 and "| tracemalloc, 32 frames |" in output
+    assert "| A reused zone |" in output and "| `proflens record -c pass` |" in output
+
+
+def test_the_interval_of_a_median_is_that_of_the_sign_test():
+    # The tables give the 6th and the 15th of 20, and the 2nd and the 8th of 9.
+    assert Ratio.of(range(20, 0, -1)) == (10.5, 6, 15) and Ratio.of(range(1, 10)) == (5, 2, 8)
+    verdicts = [Ratio(2, 1, 3).verdict(most) for most in (0.5, 2, 3)]
+    assert verdicts == ["**missed**", "unresolved", "met"]
