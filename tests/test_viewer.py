@@ -13,6 +13,7 @@ import pytest
 from playwright.sync_api import expect
 
 from proflens.report import units
+from support.live import until
 from support.viewer import Window, served
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -276,3 +277,23 @@ def test_names_stay_text_and_damage_is_shown(window, tmp_path):
         assert window.page.locator("#root img, #root b").count() == 0
         saved = list(csv.DictReader(io.StringIO(window.download().decode())))
         assert {row["Function"] for row in saved} == {*names[:2], f"'{names[2]}", "main"}
+
+
+def test_an_answer_that_was_given_up_half_way_is_not_remembered(window, shop):
+    # The first table's headers arrive, and its body is read only once the page has moved on.
+    window.page.add_init_script("""{
+      const read = Response.prototype.json;
+      Response.prototype.json = async function () {
+        if (this.url.includes("/api/top") && !window.goOn)
+          await new Promise(done => { window.goOn = done; });
+        return read.call(this);
+      };
+    }""")
+    with served(shop) as server:
+        window.open(server.url, ("view", "flame"))
+        window.page.get_by_role("tab", name="Table").click()
+        until(lambda: window.page.evaluate("'goOn' in window"))
+        window.press("2")
+        window.page.evaluate("goOn()")
+        window.press("4")
+        assert window.rows()

@@ -126,4 +126,5 @@ class Window:
     def close(self):
         self._context.close()
         inside = ("http://127.0.0.1:", "http://localhost:", "file:", "data:", "blob:", "about:")
-        assert self.faults + [url for url in self.requests if not url.startswith(inside)] == []
+        faults = self.faults + [url for url in self.requests if not url.startswith(inside)]
+        assert not faults, faults

@@ -37,12 +37,12 @@ export const urlOf = (path: string, params: Pairs = []) =>
   `/${path}?${new URLSearchParams([...params, ["token", token]])}`;
 
 export async function request<T>(path: string, params: Pairs, init?: RequestInit): Promise<T> {
-  const response = await fetch(urlOf(path, params), init).catch((error) => {
+  const cutOff = (error: unknown) => {
     throw init?.signal?.aborted ? error : new Error("proflens is no longer running.");
-  });
-  const body = await response.json().catch(() => ({ error: response.statusText }));
-  if (!response.ok) throw new Error(body.error);
-  return body;
+  };
+  const response = await fetch(urlOf(path, params), init).catch(cutOff);
+  if (response.ok) return response.json().catch(cutOff);
+  throw new Error((await response.json().catch(() => ({ error: response.statusText }))).error);
 }
 
 export async function ask<T>(question: string, params: Pairs, signal?: AbortSignal): Promise<T> {
