@@ -59,12 +59,14 @@ def renamed_locations(profile: ProfileData, query: Query) -> Locations:
     for index, pattern in enumerate(patterns, len(locations.name.names)):
         matches = match_locations(locations, [pattern]) & is_kept
         codes[matches], is_kept[matches] = index, False
+    starts = locations.function_line
     return dataclasses.replace(
         locations,
         name=Category(names.codes[codes], names.names),
         file=Category(files.codes[np.where(is_kept, locations.file.codes, -1)], files.names),
         line=locations.line * is_kept,
         column=locations.column * is_kept,
+        function_line=None if starts is None else starts * is_kept,
     )
 
 
@@ -91,6 +93,7 @@ def usable_filters(profile: ProfileData) -> list[str]:
     events = profile.events
     has_column = {
         "thread": "thread" in events.categories,
+        "zone": profile.zones is not None or "zone" in events.categories,
         "label ignore_label": events.labels is not None,
         "from_ until": profile.with_times().events.start is not None,
         "allocated collected live_at live_throughout live_during lifetime": (
@@ -102,7 +105,7 @@ def usable_filters(profile: ProfileData) -> list[str]:
         "tier": "tier" in events.categories,
         "idle": profile.kind in ("samples", "zones"),
         "group": profile.locations.unit_names is None,
-        "frames skip frame_zone frame_level": profile.zones is not None,
+        "frames skip frame_zone frame_level": "zones" in (profile.parts or [profile.kind]),
     }
     unusable = {name for names, has in has_column.items() if not has for name in names.split()}
     return [name for name in SPECS if name not in unusable]
@@ -124,6 +127,12 @@ def _labelled(profile: ProfileData, sequences: tuple[Sequence, ...]) -> list[Mas
     labels = profile.events.labels
     assert isinstance(labels, LabelSets)
     return [match_labels(labels, sequence) for sequence in sequences]
+
+
+def _in_zones(profile: ProfileData, patterns: tuple[Pattern, ...]) -> Mask:
+    if profile.zones:
+        return _each_stack(profile, _anywhere(patterns))
+    return reduce(np.logical_and, _labelled(profile, _anywhere(patterns)))
 
 
 def _process(profile: ProfileData, patterns: tuple[Pattern, ...]) -> Mask:
@@ -187,6 +196,7 @@ _TESTS: dict[str, Callable[[ProfileData, Any], Mask]] = {
     "ignore_stack": _no_stack,
     "thread": lambda p, patterns: match_category(p.events.categories["thread"], patterns),
     "process": _process,
+    "zone": _in_zones,
     "label": lambda p, sequences: reduce(np.logical_and, _labelled(p, sequences)),
     "ignore_label": lambda p, sequences: ~reduce(np.logical_or, _labelled(p, sequences)),
     "from_": lambda p, moment: p.starts() >= time_of(p, moment),

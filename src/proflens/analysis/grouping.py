@@ -12,6 +12,7 @@ from proflens.model.profile import Metric, ProfileData
 from proflens.model.tables import Category, Locations, Tag
 
 NO_LABEL = "(no label)"
+SPAN_MARK = ", columns "
 
 _UNITS_BELOW = {
     "class": (Tag.FUNCTION, Tag.OTHER),
@@ -48,9 +49,10 @@ class Grouping(NamedTuple):
 
 def grouping_names(profile: ProfileData, metric: Metric) -> Sequence[str]:
     """The first is the default."""
-    events = profile.events
+    events, locations = profile.events, profile.locations
+    spans = ["expression"] if locations.function_line is not None else []
     return metric.groupings or [
-        *dict.fromkeys(("function", "name", "line", "file", *profile.locations.owners)),
+        *dict.fromkeys(("function", "name", "line", *spans, "file", *locations.owners)),
         *events.categories,
         "process",
         *(["label"] if events.labels else []),
@@ -84,7 +86,7 @@ def tree_grouping(selection: Selection, asked: Grouping) -> Grouping:
 def _named(selection: Selection, name: str) -> Grouping:
     profile = selection.profile
     locations, events = selection.locations, profile.events
-    if name in ("function", "line") and name not in locations.owners:
+    if name in ("function", "line", "expression") and name not in locations.owners:
         cache = profile.cache if locations is profile.locations else {}
         if (name, "grouping") not in cache:
             cache[name, "grouping"] = _by_place(name, locations)
@@ -92,7 +94,7 @@ def _named(selection: Selection, name: str) -> Grouping:
         return grouping
     if texts := {
         "name": locations.name,
-        "zone": locations.name,
+        "zone": locations.name if profile.zones else None,
         "file": locations.file,
         **locations.owners,
     }.get(name):
@@ -115,11 +117,14 @@ def _by_text(name: str, texts: Category, of_locations: bool) -> Grouping:
 def _by_place(name: str, locations: Locations) -> Grouping:
     # Where a location spans a whole function, its position tells namesakes in one file apart.
     is_function = locations.tag == Tag.FUNCTION
-    line = locations.line * (is_function | (name == "line"))
-    column = locations.column * is_function
+    has_span = is_function | (name == "expression") & (locations.line > 0)
+    line = locations.line * (is_function | (name != "function"))
+    if name == "function" and locations.function_line is not None:
+        line = locations.function_line
+    column = locations.column * has_span
     span = [line, column]
     if locations.end_line is not None:
-        span += [locations.end_line * is_function, locations.end_column * is_function]
+        span += [locations.end_line * has_span, locations.end_column * has_span]
     if locations.characters:
         span += [offsets * is_function for offsets in locations.characters]
     codes, examples = number_rows(locations.name.codes, locations.file.codes, *span)
@@ -127,10 +132,19 @@ def _by_place(name: str, locations: Locations) -> Grouping:
     def key(group: int) -> Key:
         row = int(examples[group])
         return Key(
-            locations.name.text(row),
+            locations.name.text(row) + (_span(locations, row) if name == "expression" else ""),
             locations.file.text(row) or None,
             int(line[row]) or None,
             int(column[row]) or None,
         )
 
     return Grouping(name, len(examples), key, codes, True)
+
+
+def _span(locations: Locations, row: int) -> str:
+    """Several expressions can start at one place, so a row's name says how far its own goes."""
+    if not locations.column[row] or locations.end_line is None:
+        return ""
+    more = locations.end_line.item(row) - locations.line.item(row)
+    end = f"{locations.end_column[row]} of line +{more}" if more > 0 else locations.end_column[row]
+    return f"{SPAN_MARK}{locations.column[row]}-{end}"

@@ -6,6 +6,7 @@ import numpy as np
 
 from proflens.model.arrays import Mask
 from proflens.model.profile import ProfileData
+from proflens.model.samples import WAITING
 from proflens.model.tables import Locations
 
 # Whole names: of V8, of Python's and Java's built-ins, of Go's runtime, and of C libraries.
@@ -28,7 +29,9 @@ _PYTHON_WAITS = {
 
 
 def idle_events(profile: ProfileData) -> Mask:
-    """Those whose innermost location waits, hidden or not."""
+    """Those that the sampler saw waiting, or else whose innermost location waits, hidden or not."""
+    if state := profile.events.categories.get("state"):
+        return state.is_any(WAITING)
     return idle_locations(profile)[profile.stacks.location].take(profile.events.stack)
 
 

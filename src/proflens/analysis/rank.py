@@ -227,7 +227,7 @@ def _idle(selection: Selection) -> float | None:
     profile = selection.profile
     if profile.kind == "heap" or selection.metric.unit not in ("nanoseconds", "samples"):
         return None
-    if not idle_locations(profile).any():
+    if "state" not in profile.events.categories and not idle_locations(profile).any():
         return 0
     idle: float = Selection(profile, selection.query.where({"idle": True})).total().value.item()
     return idle

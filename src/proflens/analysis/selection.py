@@ -17,6 +17,7 @@ from proflens.analysis.filtering import (
 )
 from proflens.analysis.moments import period_of
 from proflens.analysis.paths_kernel import innermost_visible
+from proflens.analysis.zones.frame_events import NUMBERING, in_frames
 from proflens.analysis.zones.windows import WINDOWING, Clipped, Window, clipped, rows_in, windows_of
 from proflens.model.amounts import Range
 from proflens.model.arrays import Counts, Floats, Indices, Integers, Mask, sum_of
@@ -60,7 +61,7 @@ class Selection:
         self.query = query
         self.metric = metric_of(profile, query)
         self.hidden = hidden_locations(profile.locations, query)
-        apart = (*SETTINGS, *WINDOWING) if profile.zones else SETTINGS
+        apart = (*SETTINGS, *WINDOWING) if profile.zones else (*SETTINGS, *NUMBERING)
         self._filters = list(query.without(*apart).filters)
         for bounds in product(query.values_of("from_"), query.values_of("until")):
             period_of(profile, Range(*bounds))  # Refuses a window that runs backwards.
@@ -141,6 +142,8 @@ class Selection:
             yield passing_events(profile, chosen, lambda: self.innermost_of_event)
         if self.windows:
             yield rows_in(profile, self.windows)
+        if not profile.zones and self.query.only(*NUMBERING).filters:
+            yield in_frames(profile, self.query)
         if self.hidden is not None and not self.metric.is_inherited:
             yield (~self.hidden)[profile.stacks.location].take(profile.events.stack)
 

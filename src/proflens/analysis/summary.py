@@ -41,6 +41,17 @@ class Summary(NamedTuple):
     totals: Mapping[str, Total]
     coverage: float | None
     """The share of the run that the busiest thread's samples account for, where that is known."""
+    parts: tuple[str, ...] = ()
+    """The kinds of profile in a recording, this one included."""
+
+
+class ProcessInfo(NamedTuple):
+    name: str
+    program: str
+    start: int
+    end: int
+    """When it was last heard of."""
+    peak_resident: int | None
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,6 +72,10 @@ class InfoValues(Report):
     details: Mapping[str, Any]
     groupings: tuple[str, ...]
     usable_filters: tuple[str, ...]
+    parts: Mapping[str, Mapping[str, Total]]
+    """Of a recording: the totals of each part, whatever the filters."""
+    processes: tuple[ProcessInfo, ...]
+    """Of a recording."""
 
 
 def summarise(profile: ProfileData) -> Summary:
@@ -72,9 +87,8 @@ def summarise(profile: ProfileData) -> Summary:
     has_peak = "peak" in totals and profile.events.end_order is not None
     peak_time = time_of(profile, "peak") if has_peak else None
     coverage = profile.details.get("coverage")
-    return Summary(
-        profile.name, profile.format, profile.kind, profile.duration, peak_time, totals, coverage
-    )
+    about = profile.name, profile.format, profile.kind, profile.duration
+    return Summary(*about, peak_time, totals, coverage, tuple(profile.parts or ()))
 
 
 def report_fields(
@@ -99,6 +113,26 @@ def describe(profile: ProfileData, query: Query) -> InfoValues:
             dict.fromkeys(n for m in profile.metrics for n in grouping_names(profile, m))
         ),
         usable_filters=tuple(usable_filters(profile)),
+        parts={
+            kind: {m.name: total_of(Selection(part, Query(m.name))) for m in part.metrics}
+            for kind, part in (profile.parts or {}).items()
+        },
+        processes=_processes(profile),
+    )
+
+
+def _processes(profile: ProfileData) -> tuple[ProcessInfo, ...]:
+    if not profile.parts:
+        return ()
+    return tuple(
+        ProcessInfo(
+            source.label,
+            source.program,
+            source.start,
+            source.end or 0,
+            int(source.resident.size.max(initial=0)) or None if source.resident else None,
+        )
+        for source in profile.parts.get("heap", profile).sources
     )
 
 

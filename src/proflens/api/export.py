@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from proflens.analysis.selection import Selection
+from proflens.api.parts import Needs
 from proflens.formats.registry import writable
 from proflens.model.errors import QueryError
 from proflens.model.filters import flag_of
@@ -27,6 +28,10 @@ def check_format(to: str, drawing: Mapping[str, object]) -> None:
             flag = "--source-root" if name == "source_roots" else flag_of(name)
             what = "for a picture:" if takers == tuple(PICTURES) else "for"
             raise QueryError(f"{flag} makes no sense for {to}; it is {what} {', '.join(takers)}")
+
+
+def needs_of(to: str, metric: str | None, by: str | None, at: object) -> Needs:
+    return Needs(metric, by, at, None if to in (*PICTURES, "html") else writable(to).writes)
 
 
 def exported(data: ProfileData, query: Query, to: str) -> bytes:

@@ -7,12 +7,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Unpack
 
+from proflens.api.parts import Needs, refuse_damage, shared_problems, suited
 from proflens.formats.loading import Input, load, load_side_file
 from proflens.formats.options import ReadOptions
 from proflens.formats.stream import Progress
 from proflens.model import defaults
 from proflens.model.amounts import TimeText, parse_frame_time, parse_share
-from proflens.model.errors import InputError, QueryError
+from proflens.model.errors import QueryError
 from proflens.model.filters import Filters
 from proflens.model.problems import Problem
 from proflens.model.profile import ProfileData
@@ -42,15 +43,26 @@ if TYPE_CHECKING:
     from proflens.report.views.why import Why
 
 _EVERYTHING = Query()
+_ZONES = Needs(kinds=["zones"])
 
 
 class Profile:
     """An immutable view of a loaded file. Each method mirrors the command of the same name."""
 
-    def __init__(self, data: ProfileData, query: Query = _EVERYTHING) -> None:
+    def __init__(
+        self,
+        data: ProfileData,
+        query: Query = _EVERYTHING,
+        *,
+        chooses_part: bool = False,
+        strict: bool = False,
+    ) -> None:
         self.data = data
         """The column tables."""
         self.query = query
+        self.chooses_part = chooses_part
+        """Whether each question goes to the part of a recording that suits it."""
+        self._strict = strict
 
     @property
     def format(self) -> str:
@@ -65,22 +77,33 @@ class Profile:
         """The damage that was met while reading."""
         return self.data.problems
 
+    @property
+    def parts(self) -> tuple[str, ...]:
+        """The kinds of profile in the file. Only a recording has several."""
+        return tuple(self.data.parts or [self.kind])
+
+    def part(self, kind: str) -> "Profile":
+        """A view of one part with the same filters. Its questions go to no other part."""
+        data = self.data.part(kind)
+        refuse_damage(data, data.problems if self._strict else ())
+        return Profile(data, self.query, strict=self._strict)
+
     def where(self, where: str | None = None, /, **filters: Unpack[Filters]) -> "Profile":
         """A view of the events that also pass these filters. It shares the loaded data."""
         query = self.query.where({"where": where}).where(filters)
         is_timed = bool(query.only("from_", "until").filters)
-        return Profile(self.data.with_times() if is_timed else self.data, query)
+        return self._viewing(self.data.with_times() if is_timed else self.data, query)
 
     def whole(self) -> "Profile":
         """A view with no filters."""
-        return Profile(self.data.without_times())
+        return self._viewing(self.data.without_times(), _EVERYTHING)
 
     def info(self) -> "Info":
         """The format, every metric's total, and what the file says about itself."""
         from proflens.analysis.summary import describe
         from proflens.report.views.info import Info
 
-        return Info(**vars(describe(self.data, self.query)))
+        return Info(**vars(describe(self._suited(Needs()), self.query)))
 
     def top(
         self,
@@ -98,7 +121,9 @@ class Profile:
         retained = {}
         if self.data.calls and by in ("package", "library"):
             retained = {row.name: row.retained for row in self.deps(by, n=0).rows}
-        values = rank(self.data, self.query.measuring(metric, by, at), sort, n, retained)
+        kinds = None if sort in ("self", "total") else ["zones"]
+        data = self._suited(Needs(metric, by, at, kinds))
+        values = rank(data, self.query.measuring(metric, by, at), sort, n, retained)
         if self.data.objects and self.data.objects.dominators:
             values = dataclasses.replace(values, totals_are_retained=True)
         return Top(**vars(values))
@@ -125,7 +150,7 @@ class Profile:
         query = self.query.measuring(metric, by, at)
         options = TreeOptions(invert, callers, callees, collapse_recursion)
         cut = Cut(n, depth, parse_share(min_share).fraction)
-        return Tree(**vars(call_tree(self.data, query, options, cut)))
+        return Tree(**vars(call_tree(self._suited(Needs(metric, by, at)), query, options, cut)))
 
     def timeline(
         self,
@@ -152,21 +177,25 @@ class Profile:
             series = read_series_file(series_file).followed_by(series or {})
         named = {name: Query().where(filters) for name, filters in (series or {}).items()}
         query = self.query.measuring(metric, by)
-        return Timeline(**vars(timeline(self.data.with_times(), query, named, points, n)))
+        filters = [chosen for each in named.values() for chosen in each.filters]
+        data = self._suited(Needs(metric, by, filters=filters))
+        return Timeline(**vars(timeline(data.with_times(), query, named, points, n)))
 
     def leaks(self, by: str | None = None, *, n: int = defaults.ROWS) -> "Leaks":
         """The sites whose live memory keeps growing, charged to the user's own code."""
         from proflens.analysis.leaks import find_leaks
         from proflens.report.views.leaks import Leaks
 
-        return Leaks(**vars(find_leaks(self.data, self.query.measuring(None, by), n)))
+        data = self._suited(Needs(by=by, kinds=["heap"]))
+        return Leaks(**vars(find_leaks(data, self.query.measuring(None, by), n)))
 
     def interpreted(self, metric: str | None = None, *, n: int = defaults.ROWS) -> "Interpreted":
         """The functions with at least 1% of the samples, most of them in the interpreter."""
         from proflens.analysis.interpreted import still_interpreted
         from proflens.report.views.interpreted import Interpreted
 
-        return Interpreted(**vars(still_interpreted(self.data, self.query.measuring(metric), n)))
+        data = self._suited(Needs(metric, kinds=["samples"]))
+        return Interpreted(**vars(still_interpreted(data, self.query.measuring(metric), n)))
 
     def stack_traces(
         self, metric: str | None = None, *, timed: bool = False
@@ -178,8 +207,9 @@ class Profile:
         from proflens.analysis.selection import Selection
         from proflens.api.stack_traces import stack_traces
 
+        data = self._suited(Needs(metric))
         return stack_traces(
-            Selection(self.data.with_times() if timed else self.data, self.query.measuring(metric))
+            Selection(data.with_times() if timed else data, self.query.measuring(metric))
         )
 
     def frames(
@@ -194,21 +224,22 @@ class Profile:
         from proflens.report.views.frames import Frames
 
         budget = None if frame_budget is None else parse_frame_time(frame_budget)
-        return Frames(**vars(find_slow_frames(self.data, self.query, budget, n, points)))
+        data = self._suited(_ZONES)
+        return Frames(**vars(find_slow_frames(data, self.query, budget, n, points)))
 
     def frame(self, index: int | str = "worst", *, n: int = defaults.TREE_ROWS) -> "Frame":
         """One frame's `n` longest paths of zones on each thread, beside a typical frame's."""
         from proflens.analysis.zones.frame_tree import frame_tree
         from proflens.report.views.frame import Frame
 
-        return Frame(**vars(frame_tree(self.data, self.query, index, n)))
+        return Frame(**vars(frame_tree(self._suited(_ZONES), self.query, index, n)))
 
     def variables(self, *, points: int = defaults.POINTS, n: int = defaults.ROWS) -> "Variables":
         """The statistics of each variable, and its course over time."""
         from proflens.analysis.zones.variables import describe_variables
         from proflens.report.views.variables import Variables
 
-        return Variables(**vars(describe_variables(self.data, self.query, points, n)))
+        return Variables(**vars(describe_variables(self._suited(_ZONES), self.query, points, n)))
 
     @cached_property
     def threads(self) -> "tuple[ZoneThread, ...]":
@@ -217,7 +248,7 @@ class Profile:
         from proflens.analysis.zones.excerpt import zone_excerpt
         from proflens.api.threads import ZoneThread
 
-        data = zone_excerpt(Selection(self.data, self.query))
+        data = zone_excerpt(Selection(self._suited(_ZONES), self.query))
         return tuple(ZoneThread(data, thread) for thread in data.zone_tables().threads)
 
     def deps(self, by: str | None = None, *, n: int = defaults.TREE_ROWS) -> "Deps":
@@ -280,8 +311,9 @@ class Profile:
         from proflens.api.pictures import picture_of
 
         sides = [self] if baseline is None else [self, self._as_baseline(baseline)]
+        sides = suited(Needs(metric, by, at), *sides)
         if baseline is not None:
-            metric = metric or default_metric(sides[1].data, self.data)
+            metric = metric or default_metric(sides[1].data, sides[0].data)
         new, *old = (
             Selection(
                 side.data if baseline is None else _comparable(side.data),
@@ -313,7 +345,7 @@ class Profile:
         The options after `at` are those of `picture`, for `svg`, `flamegraph` and `treemap`.
         `html` is the viewer; it takes a `baseline`, and holds source only from `source_roots`.
         """
-        from proflens.api.export import PICTURES, check_format, exported
+        from proflens.api.export import PICTURES, check_format, exported, needs_of
         from proflens.formats.output import write_atomically
 
         drawing: dict[str, Any] = {"by": by, "baseline": baseline, "depth": depth, "width": width}
@@ -322,20 +354,20 @@ class Profile:
         check_format(to, drawing | {"source_roots": tuple(source_roots)})
         if to == "html" and at is not None:
             raise QueryError("--at makes no sense for html; there is --live-at")
-        inputs = self.data.inputs
-        if baseline is not None:
-            drawing["baseline"] = old = self._as_baseline(baseline)
-            inputs += old.data.inputs
+        sides = [self] if baseline is None else [self, self._as_baseline(baseline)]
+        new, *old = sides = suited(needs_of(to, metric, by, at), *sides)
+        inputs = tuple(name for side in sides for name in side.data.inputs)
+        drawing["baseline"] = old[0] if old else None
         if to in PICTURES:
-            data = self.picture(metric, style=PICTURES[to], at=at, **drawing).to_svg().encode()
+            data = new.picture(metric, style=PICTURES[to], at=at, **drawing).to_svg().encode()
         elif to == "html":
             from proflens.api.viewer.opening import fixed_workbench
             from proflens.api.viewer.saved import saved_page
 
-            workbench = fixed_workbench(self, drawing["baseline"], metric, source_roots)
+            workbench = fixed_workbench(new, drawing["baseline"], metric, source_roots)
             data = saved_page(workbench).encode()
         else:
-            data = exported(self.data, self.query.measuring(metric, None, at), to)
+            data = exported(new.data, self.query.measuring(metric, None, at), to)
         if isinstance(output, str | os.PathLike):
             write_atomically(Path(output), data, inputs)
         else:
@@ -352,14 +384,21 @@ class Profile:
         """The viewer for a notebook: a small saved page, which needs no server."""
         from proflens.api.viewer import inline, opening, saved
 
-        old = None if baseline is None else self._as_baseline(baseline)
-        workbench = opening.fixed_workbench(self, old, metric, source_roots)
+        sides = [self] if baseline is None else [self, self._as_baseline(baseline)]
+        new, *old = suited(Needs(metric), *sides)
+        workbench = opening.fixed_workbench(new, old[0] if old else None, metric, source_roots)
         return inline.InlineViewer(saved.saved_page(workbench, inline.MOST_BYTES), height)
 
     def _as_baseline(self, baseline: "Profile | Input | Sequence[Input]") -> "Profile":
         if isinstance(baseline, Profile):
             return baseline
-        return Profile(open(baseline).data, self.query).where()
+        return Profile(open(baseline).data, self.query, chooses_part=True).where()
+
+    def _viewing(self, data: ProfileData, query: Query) -> "Profile":
+        return Profile(data, query, chooses_part=self.chooses_part, strict=self._strict)
+
+    def _suited(self, needs: Needs) -> ProfileData:
+        return suited(needs, self)[0].data
 
     def _unfiltered(self, question: str) -> ProfileData:
         if self.query.filters:
@@ -390,6 +429,7 @@ def open(
     """Reads a path, `-` for standard input, or a binary file, which may be compressed.
 
     A list of Tharsis.prof streams, or a folder of them, is read as the threads of one program.
+    Of a recording, each question goes to the part that suits it, unless `kind` names one.
     A damaged file gives what is readable and lists its `problems`; with `strict`, it is an error.
     `progress` is called with the bytes read so far and the bytes in all, or 0 if that is unknown.
     A Dart size report may come with the precompiler `trace` and `obfuscation_map` of its build.
@@ -400,10 +440,9 @@ def open(
         collapse_anonymous_closures,
     )
     data = load(source, input_format, progress, options)
-    data = data if kind is None else data.part(kind)
-    if strict and data.problems:
-        raise InputError(f"{data.name}: " + "; ".join(p.message for p in data.problems))
-    return Profile(data)
+    refuse_damage(data, shared_problems(data) if strict else ())
+    profile = Profile(data, chooses_part=True, strict=strict)
+    return profile if kind is None else profile.part(kind)
 
 
 def from_events(*threads: "Iterable[Event]") -> Profile:
@@ -436,6 +475,7 @@ def diff(
     from proflens.report.views.diff import Diff
 
     sides = [side if isinstance(side, Profile) else open(side) for side in (old, new)]
+    sides = suited(Needs(metric, by, at), *sides)
     metric = metric or default_metric(sides[0].data, sides[1].data)
     before, after = (
         Selection(s.data if exact_names else _comparable(s.data), s.query.measuring(metric, by, at))

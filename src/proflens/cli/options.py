@@ -16,14 +16,15 @@ _FILE = click.Path(readable=False, allow_dash=True)
 _METRICS = {
     "heap": "allocated, peak, live, promoted, samples",
     "size": "bytes, file_bytes",
-    "samples": "samples, time",
+    "samples": "samples, time, cpu",
     "zones": "time, count",
 }
 _GROUPINGS = {
-    "heap": "function, name, line, file, module, heap, thread, process, label",
+    "heap": "function, name, line, expression, file, module, heap, thread, process, zone, label",
     "size": "function, class, library, package, type, file",
-    "samples": "function, name, line, file, thread, tier, language, label",
-    "zones": "zone, thread",
+    "samples": "function, name, line, expression, file, module, thread, process, state, zone, "
+    "tier, language, label",
+    "zones": "zone, thread, process",
 }
 _SYNTAX = """\
 \b

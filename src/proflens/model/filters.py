@@ -85,6 +85,7 @@ class Filters(TypedDict, total=False):
     ignore_stack: Annotated[Texts, Spec(_SEQUENCES, "Drop stacks like that.")]
     thread: Annotated[Names, Spec(_IDS, "Keep this thread or OCaml domain.", ("--domain",))]
     process: Annotated[Names, Spec(_IDS, "Keep this process.")]
+    zone: Annotated[Texts, Spec(_PATTERNS, "Keep what happened inside this zone, at any depth.")]
     label: Annotated[Texts, Spec(_LABELS, "Keep events with this label, or sequence of labels.")]
     ignore_label: Annotated[Texts, Spec(_LABELS, "Drop events with this label.")]
     from_: Annotated[TimeText, Spec(_MOMENT, "Look from this time on.")]
@@ -96,7 +97,9 @@ class Filters(TypedDict, total=False):
     live_during: Annotated[TimeRange, Spec(_PERIOD, "Keep blocks live for any of a period.")]
     size: Annotated[SizeRange, Spec(_SIZES, "Keep blocks of this size.")]
     lifetime: Annotated[TimeRange, Spec(_DURATIONS, "Keep blocks that lived this long.")]
-    heap: Annotated[Texts, Spec(_HEAPS, "Keep any of: minor, major, external, promoted.")]
+    heap: Annotated[
+        Texts, Spec(_HEAPS, "Keep any of: minor, major, external, promoted; python, numpy.")
+    ]
     promoted: Annotated[
         bool, Spec(_SWITCH, "Keep blocks that left the minor heap, or not.", ("not-promoted",))
     ]
@@ -104,7 +107,9 @@ class Filters(TypedDict, total=False):
     idle: Annotated[
         bool, Spec(_SWITCH, "Keep only known sleeps and waits, or drop them.", ("no-idle",))
     ]
-    frames: Annotated[NumberRange, Spec(_NUMBERS, "Keep these frames, counted from 0.")]
+    frames: Annotated[
+        NumberRange, Spec(_NUMBERS, "Keep these frames, counted from 0.", ("--frame",))
+    ]
     skip: Annotated[int, Spec(_COUNT, "Leave out the first N frames.", ("--warmup",))]
     frame_zone: Annotated[str, Spec(_PATTERN, "The zone that is a frame. Default: frame.")]
     frame_level: Annotated[int, Spec(_COUNT, "How deep frames are: 1 is outermost, 0 any.")]

@@ -210,3 +210,4 @@ class Source(NamedTuple):
     end: int | None = None
     """When a process joined a recording, and when it was last heard of."""
     resident: Resident | None = None
+    program: str = ""

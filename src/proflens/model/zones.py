@@ -81,6 +81,8 @@ class Thread(NamedTuple):
     """The zones that were never left, outermost first. They end at `last_time`."""
     last_time: int
     marks: Marks
+    source: int = 0
+    """Its process."""
 
 
 class Zones(NamedTuple):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from proflens.analysis.zones.frame_contents import FrameContents
 from proflens.analysis.zones.frame_times import FrameTimes
 from proflens.analysis.zones.paths import Comparison, UsualFrame
 from proflens.analysis.zones.unusual_variables import UnusualValue, UnusualVariables
@@ -55,6 +56,8 @@ class FrameFinding(NamedTuple):
     also: tuple[Blame, ...] = ()
     """Other threads that were held up as much, perhaps because they waited."""
     variables: tuple[UnusualValue, ...] = ()
+    contents: FrameContents | None = None
+    """What ran and what was allocated in it, if that was recorded and looked up."""
 
 
 class Investigator:

@@ -31,8 +31,10 @@ def zone_excerpt(selection: Selection) -> ProfileData:
         name = after.text(location).encode(errors="replace") if is_renamed else name
         code_of[location] = recording.zone_names.code_of(name)
     is_kept = Selection(profile, query.measuring("count")).passes
-    is_whole = not query.without("thread", "group", *FRAMING).filters
-    has_zone_filters = bool(query.without("thread", "group", *FRAMING, *WINDOWING).filters)
+    is_whole = not query.without("thread", "process", "group", *FRAMING).filters
+    has_zone_filters = bool(
+        query.without("thread", "process", "group", *FRAMING, *WINDOWING).filters
+    )
     for index in threads:
         thread = zones.threads[index]
         window = selection.windows[index] if selection.windows else None

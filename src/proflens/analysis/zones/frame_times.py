@@ -20,11 +20,32 @@ from proflens.model.query import Query
 
 
 def chosen_threads(profile: ProfileData, query: Query) -> list[int]:
-    names = [thread.name for thread in profile.zone_tables().threads]
+    threads = profile.zone_tables().threads
+    names = [thread.name for thread in threads]
     is_chosen = np.ones(len(names), np.bool_)
     for patterns in query.values_of("thread"):
         is_chosen &= match_texts(names, patterns)
+    for patterns in query.values_of("process"):
+        is_own = match_texts([source.label for source in profile.sources], patterns)
+        is_chosen &= is_own[[thread.source for thread in threads]]
     return [int(index) for index in np.flatnonzero(is_chosen)]
+
+
+def framed_sources(profile: ProfileData, query: Query) -> list[int]:
+    """The selected processes that have frames, from the one with the longest frame down."""
+    threads, framed = profile.zone_tables().threads, frames_of(profile, query)
+    chosen = [index for index in chosen_threads(profile, query) if len(framed[index].row)]
+    if len(profile.sources) > 1:
+        chosen.sort(key=lambda index: -(framed[index].end - framed[index].start).max())
+    return list(dict.fromkeys(threads[index].source for index in chosen))
+
+
+def frames_of_one_process(profile: ProfileData, query: Query, source: int) -> dict[int, Frames]:
+    """For each selected thread. Those of other processes have none, as theirs do not line up."""
+    threads, framed = profile.zone_tables().threads, frames_of(profile, query)
+    none = Frames._make(column[:0] for column in framed[0])
+    chosen = chosen_threads(profile, query)
+    return {i: framed[i] if threads[i].source == source else none for i in chosen}
 
 
 def chosen_frames(profile: ProfileData, query: Query, lineup: Lineup) -> Integers:
@@ -39,10 +60,12 @@ class FrameTimes:
 
     def __init__(self, profile: ProfileData, query: Query) -> None:
         self.profile = profile
-        framed = frames_of(profile, query)
-        self.selection = Selection(profile, query.without(*WINDOWING, "thread"))
+        self.sources = framed_sources(profile, query)
+        self.source = self.sources[0] if self.sources else 0
+        """The process whose frames these are."""
+        self.selection = Selection(profile, query.without(*WINDOWING, "thread", "process"))
         self.is_filtered = bool(self.selection.query.without(*SETTINGS).filters)
-        self.real = {i: framed[i] for i in chosen_threads(profile, query)}
+        self.real = frames_of_one_process(profile, query, self.source)
         """By thread."""
         self.real_lineup = Lineup.of([*self.real.values()])
         self.threads = {i: self._filtered(frames) for i, frames in self.real.items()}

@@ -10,7 +10,9 @@ from proflens.analysis.nesting import depth_first
 from proflens.analysis.rank import check_limit
 from proflens.analysis.summary import Report, report_fields
 from proflens.analysis.zones.causes import FrameFinding, Investigator
+from proflens.analysis.zones.frame_contents import Inspector
 from proflens.analysis.zones.frame_times import FrameTimes
+from proflens.analysis.zones.frames import process_of
 from proflens.analysis.zones.paths import Comparison
 from proflens.model.amounts import parse_count
 from proflens.model.errors import QueryError
@@ -49,6 +51,8 @@ class FrameValues(Report):
     rows: tuple[PathRow, ...]
     """Depth first, in the order they were entered. Usual zones that the frame lacks come last."""
     complete: bool
+    process: str | None
+    """Whose frame it is, if there are several processes."""
 
 
 def frame_tree(profile: ProfileData, query: Query, index: int | str, limit: int) -> FrameValues:
@@ -56,7 +60,7 @@ def frame_tree(profile: ProfileData, query: Query, index: int | str, limit: int)
     times = FrameTimes(profile, query)
     number = _number_of(times, index)
     investigator = Investigator(times)
-    finding = investigator.finding(number)
+    finding = investigator.finding(number)._replace(contents=Inspector(times).contents(number))
     rows: list[PathRow] = []
     starts, complete = [], True
     for thread, frames in times.threads.items():
@@ -88,6 +92,7 @@ def frame_tree(profile: ProfileData, query: Query, index: int | str, limit: int)
         tuple(starts),
         tuple(rows),
         complete,
+        process_of(times),
     )
 
 

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from proflens.analysis.matching import name_some
 from proflens.analysis.moments import Period
 from proflens.analysis.quantiles import rank_of, spread_of
 from proflens.analysis.rank import check_limit
 from proflens.analysis.summary import Report, report_fields
 from proflens.analysis.zones.causes import FrameFinding, Investigator
+from proflens.analysis.zones.frame_contents import Inspector
 from proflens.analysis.zones.frame_times import FrameTimes
 from proflens.analysis.zones.framing import outermost_names
 from proflens.analysis.zones.pauses import Pause, pacing
@@ -70,6 +72,8 @@ class FramesValues(Report):
     points: tuple[Point, ...] = ()
     last: int | None = None
     """The last frame's index."""
+    process: str | None = None
+    """Whose frames they are, if there are several processes."""
 
 
 def find_slow_frames(
@@ -85,11 +89,14 @@ def find_slow_frames(
     paced = pacing(times, limit)
     spread = spread_of(durations)
     over = numbers[durations > budget].tolist() if budget else []
-    investigator = Investigator(times)
     worst = np.argsort(-durations, kind="stable")[: limit or None]
+    findings, inspector = (
+        map(Investigator(times).finding, numbers[worst].tolist()),
+        Inspector(times),
+    )
     return FramesValues(
         *head,
-        hint=_drift(times),
+        hint=_drift(times) or other_processes(times),
         rate=paced.rate,
         usual_rate=paced.usual_rate,
         mean=spread.mean,
@@ -101,17 +108,22 @@ def find_slow_frames(
         sustained=int(times.variation.is_sustained[times.place(numbers)].sum()),
         over_budget=budget and len(over),
         over_budget_frames=tuple(over),
-        worst=tuple(map(investigator.finding, numbers[worst].tolist())),
+        worst=tuple(
+            f._replace(contents=inspector.contents(f.index)) if f.slow else f for f in findings
+        ),
         pauses=paced.pauses,
         histogram=_histogram(times, budget),
         points=_points(times, points),
         last=numbers.item(-1),
+        process=process_of(times),
     )
 
 
 def _thread_frames(times: FrameTimes) -> tuple[ThreadFrames, ...]:
     rows = []
     for index, frames in times.threads.items():
+        if times.profile.parts and not len(frames.row):
+            continue  # A program may have thousands of tasks.
         numbers = times.numbers[times.numbers < len(frames.row)]
         own = np.sort((frames.end - frames.start)[numbers])
         amounts = own[[rank_of(50, len(own)), -1]].tolist() if len(own) else (None, None)
@@ -119,6 +131,18 @@ def _thread_frames(times: FrameTimes) -> tuple[ThreadFrames, ...]:
             ThreadFrames(times.profile.zone_tables().threads[index].name, len(own), *amounts)
         )
     return tuple(rows)
+
+
+def process_of(times: FrameTimes) -> str | None:
+    sources = times.profile.sources
+    return sources[times.source].label if len(sources) > 1 else None
+
+
+def other_processes(times: FrameTimes) -> str | None:
+    if len(times.sources) < 2:
+        return None
+    others = name_some([times.profile.sources[source].label for source in times.sources[1:]])
+    return f"{process_of(times)} has the longest frame; --process picks another: {others}."
 
 
 def _why_none(times: FrameTimes) -> str:

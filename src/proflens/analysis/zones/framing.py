@@ -40,7 +40,7 @@ class Lineup(NamedTuple):
     def of(cls, threads: Sequence[Frames]) -> "Lineup":
         count = max((len(frames.row) for frames in threads), default=0)
         start, end = np.full(count, NEVER), np.zeros(count, np.int64)
-        for frames in threads:
+        for frames in (each for each in threads if len(each.row)):
             own = slice(len(frames.row))
             np.minimum(start[own], frames.start, out=start[own])
             np.maximum(end[own], frames.end, out=end[own])
@@ -69,6 +69,16 @@ def frames_of(profile: ProfileData, query: Query) -> list[Frames]:
         profile.cache[key] = threads
     found: list[Frames] = profile.cache[key]
     return found
+
+
+def lineups_of(profile: ProfileData, query: Query) -> list[Lineup]:
+    """For each process, as each counts its own frames."""
+    framed: list[list[Frames]] = [[] for _ in profile.sources]
+    for thread, frames in zip(
+        profile.zone_tables().threads, frames_of(profile, query), strict=True
+    ):
+        framed[thread.source].append(frames)
+    return list(map(Lineup.of, framed))
 
 
 def nearest_frames(thread: Thread, frames: Frames, lineup: Lineup) -> Integers:

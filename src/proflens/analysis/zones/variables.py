@@ -56,7 +56,7 @@ def describe_variables(
     profile: ProfileData, query: Query, points: int, limit: int
 ) -> VariablesValues:
     check_limit(limit)
-    for chosen in query.without(*WINDOWING, *FRAMING, "thread", "where").filters:
+    for chosen in query.without(*WINDOWING, *FRAMING, "thread", "process", "where").filters:
         raise QueryError(f"{flag_of(chosen.name)} makes no sense for variables; -w picks by name")
     zones = profile.zone_tables()
     windows = windows_of(profile, query)

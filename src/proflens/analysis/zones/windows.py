@@ -5,7 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from proflens.analysis.moments import Period, period_of, window_of
-from proflens.analysis.zones.framing import Frames, Lineup, frames_of, nearest_frames, node_depths
+from proflens.analysis.zones.framing import (
+    Frames,
+    Lineup,
+    frames_of,
+    lineups_of,
+    nearest_frames,
+    node_depths,
+)
 from proflens.analysis.zones.sweep_kernel import add_own_time, open_at
 from proflens.model.arrays import Counts, Indices, Integers, Mask
 from proflens.model.errors import QueryError
@@ -15,6 +22,7 @@ from proflens.model.tables import NEVER
 from proflens.model.zones import Thread
 
 WINDOWING = ("from_", "until", "frames", "skip")
+_NO_TIME = Period(-1, -1)
 
 
 class Window(NamedTuple):
@@ -58,6 +66,17 @@ def frame_numbers(profile: ProfileData, query: Query, count: int) -> Period:
     return Period(first, stop)
 
 
+def period_of_frames(lineup: Lineup, numbers: Period) -> Period:
+    """With the pauses between them. It is empty if the process has none of these frames."""
+    first, stop = numbers
+    if numbers == (0, NEVER):
+        return numbers
+    if first >= len(lineup.start):
+        return _NO_TIME
+    last_end = NEVER if stop == NEVER else int(lineup.end[first:stop].max())
+    return Period(int(lineup.start[first:stop].min()), last_end)
+
+
 def windows_of(profile: ProfileData, query: Query) -> list[Window] | None:
     if not query.only(*WINDOWING).filters:
         return None
@@ -67,13 +86,16 @@ def windows_of(profile: ProfileData, query: Query) -> list[Window] | None:
     if not query.only("frames", "skip").filters:
         return windows
     framed = frames_of(profile, query)
-    lineup = Lineup.of(framed)
-    first, stop = numbers = frame_numbers(profile, query, len(lineup.start))
+    lineups = lineups_of(profile, query)
+    numbers = frame_numbers(profile, query, max(len(lineup.start) for lineup in lineups))
     if numbers == (0, NEVER):
         return windows
-    last_end = NEVER if stop == NEVER else int(lineup.end[first:stop].max())
-    period = Period(int(lineup.start[first:stop].min()), last_end)
+    periods = [period_of_frames(lineup, numbers) for lineup in lineups]
     for index, (thread, frames) in enumerate(zip(threads, framed, strict=True)):
+        lineup, period = lineups[thread.source], periods[thread.source]
+        if period == _NO_TIME:
+            windows[index] = Window(0, 0, 0, 0, 0, 0)
+            continue
         own = _of_period(profile, thread, period)
         if len(frames.row):
             own = _of_frames(frames, numbers, thread.rows)

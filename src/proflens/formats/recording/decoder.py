@@ -82,7 +82,12 @@ def _part(
     # A process that runs another program in its place keeps its id.
     labels = distinct_names(pids, [f"#{number}" for number in range(1, len(pids) + 1)])
     sources = tuple(
-        Source(label, start=process.description.start, end=process.time)
+        Source(
+            label,
+            start=process.description.start,
+            end=process.time,
+            program=process.description.program,
+        )
         for label, process in zip(labels, processes, strict=True)
     )
     return shared(import_module(f"{__package__}.{kind}").read_part(processes, sources))

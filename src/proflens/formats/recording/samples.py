@@ -1,6 +1,7 @@
 """The CPU samples of a recording."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,8 @@ _SAMPLE = np.dtype(
     [(name, "<i8") for name in ("time", "wall", "cpu")]
     + [(name, "<i4") for name in ("count", "thread", "node", "label")]
 )
+# Beyond this, a row stands for a few samples of a wait.
+_MOST_ADDED_ROWS = 500_000
 
 
 def read_part(processes: Sequence[Process], sources: tuple[Source, ...]) -> ProfileData:
@@ -57,7 +60,29 @@ def read_part(processes: Sequence[Process], sources: tuple[Source, ...]) -> Prof
     cpu_time = measured_time(_typical(cpu))._replace(name="cpu", weight="cpu")
     metrics = (SAMPLES, wall_time, cpu_time)
     locations = table.locations()
-    return ProfileData("", "samples", locations, stacks, in_time_order(events), sources, metrics)
+    events = in_time_order(_one_by_one(events, sources))
+    return ProfileData("", "samples", locations, stacks, events, sources, metrics)
+
+
+def _one_by_one(events: Events, sources: Sequence[Source]) -> Events:
+    """A thread that goes on waiting is stored as one record. Its samples are spread evenly."""
+    count = events.weights["samples"].astype(np.int64)
+    pieces = np.maximum(count, 1)
+    while pieces.sum() > len(events) + _MOST_ADDED_ROWS:
+        pieces = (pieces + 1) // 2
+    rows = np.repeat(np.arange(len(events)), pieces)
+    if len(rows) == len(events):
+        return events
+    place = np.arange(len(rows)) - (np.cumsum(pieces) - pieces)[rows]
+    events, pieces = events.take(rows), pieces[rows]
+    weights = {
+        name: (whole // pieces + (place < whole % pieces)).astype(whole.dtype)
+        for name, whole in events.weights.items()
+    }
+    assert events.start is not None
+    last = np.array([source.end for source in sources])[events.source]
+    start = np.minimum(events.start + events.weights["time"] // pieces * place, last)
+    return replace(events, weights=weights, start=start)
 
 
 def _typical(weights: NDArray[Any]) -> float:

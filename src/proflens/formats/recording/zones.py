@@ -42,7 +42,16 @@ def read_part(processes: Sequence[Process], sources: tuple[Source, ...]) -> Prof
         rows = np.flatnonzero(log.step == Step.FLOAT)
         require(len(rows) == len(doubles), "variables")
         log.step[rows], log.bits[rows] = Step.DOUBLE, doubles
-    return replace(profile, events=replace(profile.events, source=source_of), sources=sources)
+    owned = (t._replace(source=index) for t, (index, _) in zip(threads, tracks, strict=False))
+    return replace(
+        profile,
+        events=replace(profile.events, source=source_of),
+        sources=sources,
+        metrics=tuple(
+            m._replace(groupings=(*(m.groupings or ()), "process")) for m in profile.metrics
+        ),
+        zones=profile.zone_tables()._replace(threads=tuple(owned) or threads),
+    )
 
 
 def _read_track(recording: ZoneRecording, number: int, process: Process, track: int) -> None:

@@ -45,10 +45,10 @@ def place_column(rows: Sequence[Placed]) -> Column:
 
 def title(summary: Summary) -> list[Text]:
     length = "" if summary.duration is None else f", {units.duration(summary.duration)}"
-    return [
-        Text(summary.name, "strong"),
-        Text(f"  {summary.format} {summary.kind} profile{length}", "dim"),
-    ]
+    what = f"{summary.format} {summary.kind} profile{length}"
+    if others := [kind for kind in summary.parts if kind != summary.kind]:
+        what = f"{summary.kind} of a recording{length} (also --kind {', '.join(others)})"
+    return [Text(summary.name, "strong"), Text(f"  {what}", "dim")]
 
 
 def heading(report: Report) -> list[Block]:

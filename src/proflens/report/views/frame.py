@@ -5,6 +5,7 @@ from proflens.report.machine import Data
 from proflens.report.result import Result
 from proflens.report.views.common import guides, heading, note, shown_name, subject
 from proflens.report.views.findings import explanation
+from proflens.report.views.frame_contents import in_full
 
 # A thread that starts less than this share of the frame after the first is not worth a word.
 _NOTABLE_DELAY = 0.05
@@ -24,6 +25,7 @@ def _lay_out(shown: Frame) -> Document:
     frame = shown.frame
     times = f"{units.duration(frame.duration)}, usually {units.duration(frame.usual)}"
     cause, *details = explanation(frame, has_threads=len(shown.threads) > 1)
+    whose = f" of {shown.process}" if shown.process else ""
     columns = [
         Column("Time"),
         Column("Typical"),
@@ -40,12 +42,15 @@ def _lay_out(shown: Frame) -> Document:
     ]
     return [
         *heading(shown),
-        subject(f"Frame {frame.index}, at {units.duration(frame.start)}", shown.filters, times),
+        subject(
+            f"Frame {frame.index}{whose}, at {units.duration(frame.start)}", shown.filters, times
+        ),
         Line([Text("Cause: " * frame.slow), cause]),
         *(Line([Text("  "), text]) for text in details),
         Line(),
         Table(columns, rows),
         *[note("Only the longest zones are shown; -n sets how many.")] * (not shown.complete),
+        *in_full(frame.contents),
     ]
 
 

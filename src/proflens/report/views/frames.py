@@ -20,8 +20,10 @@ from proflens.report.machine import Data
 from proflens.report.result import Result
 from proflens.report.views.common import heading, note, shown_name, subject
 from proflens.report.views.findings import explanation
+from proflens.report.views.frame_contents import in_brief
 
 _BLANK = Text("")
+_MOST_THREADS = 32
 
 
 class Frames(FramesValues, Result):
@@ -43,9 +45,10 @@ def _flat(frame: FrameFinding) -> tuple[object, ...]:
 
 
 def _lay_out(frames: Frames) -> Document:
+    whose = f" of {frames.process}" if frames.process else ""
     blocks = [
         *heading(frames),
-        subject(units.count(frames.count, "frame"), frames.filters, _rate(frames)),
+        subject(units.count(frames.count, "frame") + whose, frames.filters, _rate(frames)),
     ]
     hint = [line(frames.hint, "warning")] if frames.hint else []
     if not frames.count:
@@ -98,16 +101,21 @@ def _statistics(frames: Frames) -> Table:
 def _threads(frames: Frames) -> list[Block]:
     if len(frames.threads) < 2:
         return []
+    shown = frames.threads
+    if len(shown) > _MOST_THREADS:
+        shown = tuple(sorted(shown, key=lambda thread: -(thread.max or 0))[:_MOST_THREADS])
+    more = len(frames.threads) - len(shown)
     rows = [
         [
             Text(f"{thread.frames:,}"),
             *(Text("" if time is None else units.duration(time)) for time in thread[2:]),
             Text(thread.name),
         ]
-        for thread in frames.threads
+        for thread in shown
     ]
     columns = [Column("Frames"), Column("Median"), Column("Max"), Column("Thread", "name")]
-    return [Line(), Table(columns, rows)]
+    rest = [note(f"{units.count(more, 'more thread')}; --json lists all.")] if more else []
+    return [Line(), Table(columns, rows), *rest]
 
 
 def _chart(frames: Frames) -> list[Block]:
@@ -179,7 +187,7 @@ def _rows_of(frame: FrameFinding, has_threads: bool) -> Iterator[list[Cell]]:
         ),
         first,
     ]
-    for text in rest:
+    for text in (*rest, *in_brief(frame.contents)):
         yield [_BLANK, _BLANK, _BLANK, _BLANK, text._replace(prefix="  ")]
 
 

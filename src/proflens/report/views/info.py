@@ -3,12 +3,13 @@ from datetime import UTC, datetime, timedelta
 
 from proflens.analysis.summary import InfoValues
 from proflens.report import units
-from proflens.report.document import Column, Document, Line, Table, Text
+from proflens.report.document import Block, Column, Document, Line, Table, Text
 from proflens.report.machine import Data
 from proflens.report.result import Result
 from proflens.report.views.common import note, subject, title
 
 _LABELS = {"samples_by_source": "samples by heap", "foreign_packets": "packets from other pids"}
+_MOST_PROCESSES = 20
 _LAST_DATE = 250_000_000_000 * 10**9
 
 
@@ -57,8 +58,40 @@ def _lay_out(info: Info) -> Document:
         Line(),
         details,
         Line(),
+        *_parts(info),
+        *_processes(info),
         note(f"Group with --by {', '.join(info.groupings)}."),
     ]
+
+
+def _parts(info: Info) -> list[Block]:
+    rows = [
+        [
+            Text(kind, "strong" if kind == info.kind else ""),
+            Text(", ".join(f"{n} {units.amount(m.total, m.unit)}" for n, m in metrics.items())),
+        ]
+        for kind, metrics in info.parts.items()
+    ]
+    return [Table([Column("Part", "name"), Column("Totals", "name")], rows), Line()] if rows else []
+
+
+def _processes(info: Info) -> list[Block]:
+    if not info.processes:
+        return []
+    rows = [
+        [
+            Text(process.name),
+            Text(units.duration(process.start)),
+            Text(units.duration(process.end)),
+            Text(units.size(process.peak_resident) if process.peak_resident else ""),
+            Text(process.program, "dim"),
+        ]
+        for process in info.processes[:_MOST_PROCESSES]
+    ]
+    times = [Column("From"), Column("Until"), Column("Peak resident")]
+    table = Table([Column("Process", "name"), *times, Column("Program", "place")], rows)
+    more = len(info.processes) - len(rows)
+    return [table, *[note(f"{more:,} more; --json lists all.")] * bool(more), Line()]
 
 
 def _describe(name: str, value: object, details: Mapping[str, object]) -> str:
@@ -74,6 +107,8 @@ def _describe(name: str, value: object, details: Mapping[str, object]) -> str:
             return units.amount(period, str(details.get("period_unit", "nanoseconds")))
         case _, list(numbers) | tuple(numbers):
             return ", ".join(_describe(name, number, details) for number in numbers)
+        case "sample_every", int(size):
+            return units.size(size)
         case "word_size", bits:
             return f"{bits} bits"
         case "sample_rate", float(rate):
