@@ -55,7 +55,7 @@ def judge_sites(selection: Selection, grouping: Grouping, lives: Lives, window: 
     swept = lives.start[is_tenured & (lives.end < window.stop)]
     swept_until = int(clock.of(swept[-1:]).max(initial=0))
     stack = profile.events.stack[rows]
-    location = _own_location(selection, stack)
+    location = own_location(selection, stack)
     weight = selection.weights[rows]
     blocks = Blocks(
         born=clock.of(lives.start[rows]),
@@ -104,7 +104,7 @@ def _tenured(profile: ProfileData) -> Mask:
     return in_heaps(profile, (("major", "promoted"),))
 
 
-def _own_location(selection: Selection, stack: Indices) -> Indices:
+def own_location(selection: Selection, stack: Indices) -> Indices:
     """The innermost of the user's own locations, or of any if the stack has none."""
     own = Selection(selection.profile, selection.query.where({"mine": True}))
     location = own.innermost_of_node[stack]

@@ -54,6 +54,18 @@ class Leak(NamedTuple):
     samples: int
     path: tuple[Call, ...]
     """The stack that holds the most of it, outermost first; at most its innermost 1,000 calls."""
+    process: str | None = None
+    """For Python."""
+    freed_at_end: bool = False
+    """Whether it was freed all at once as the program ended."""
+
+
+class Untraced(NamedTuple):
+    """Resident memory that a process gained steadily, beyond what its traced heap explains."""
+
+    process: str
+    growth: float
+    per_second: float
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,6 +82,9 @@ class LeaksValues(Report):
     sample_rate: float | None
     needed_rate: float | None
     """If the verdict is inconclusive for lack of samples."""
+    sample_every: int | None = None
+    """For Python: the rate as `record` takes it, in bytes."""
+    untraced: tuple[Untraced, ...] = ()
 
 
 class _Finding(NamedTuple):
@@ -198,11 +213,11 @@ def _leak(
         error=rate and growth * math.sqrt((1 - rate) / samples),
         per_second=growth * 1e9 / (window.stop - window.start),
         samples=samples,
-        path=_path(profile, sites.heaviest_stack(group)),
+        path=call_path(profile, sites.heaviest_stack(group)),
     )
 
 
-def _path(profile: ProfileData, node: int) -> tuple[Call, ...]:
+def call_path(profile: ProfileData, node: int) -> tuple[Call, ...]:
     stacks, locations = profile.stacks, profile.locations
     runs: list[list[int]] = []
     while node and len(runs) <= _LONGEST_PATH:

@@ -88,5 +88,9 @@ def live_at(profile: ProfileData, moment: Moment) -> Mask:
         time = time_of(profile, moment)
         last = int(np.searchsorted(lives.start, time, side="right")) - 1
         is_live = lives.end > time
+        if moment == "end" and len(profile.sources) > 1:
+            # Each process has its own end.
+            ends = [time if source.end is None else source.end for source in profile.sources]
+            is_live = lives.end > np.array(ends)[profile.events.source]
     is_live[last + 1 :] = False
     return is_live

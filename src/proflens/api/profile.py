@@ -184,10 +184,12 @@ class Profile:
     def leaks(self, by: str | None = None, *, n: int = defaults.ROWS) -> "Leaks":
         """The sites whose live memory keeps growing, charged to the user's own code."""
         from proflens.analysis.leaks import find_leaks
+        from proflens.analysis.python_leaks.verdict import find_python_leaks
         from proflens.report.views.leaks import Leaks
 
         data = self._suited(Needs(by=by, kinds=["heap"]))
-        return Leaks(**vars(find_leaks(data, self.query.measuring(None, by), n)))
+        find = find_python_leaks if data.is_python else find_leaks
+        return Leaks(**vars(find(data, self.query.measuring(None, by), n)))
 
     def interpreted(self, metric: str | None = None, *, n: int = defaults.ROWS) -> "Interpreted":
         """The functions with at least 1% of the samples, most of them in the interpreter."""

@@ -80,6 +80,8 @@ class ProfileData:
     """Builds the tables again, if merging unstable names changes who owns what."""
     parts: "Parts | None" = None
     """Every profile in its file, itself included, if they share one clock."""
+    is_python: bool = False
+    """Whether `record` made it, in which case memory was freed as soon as it was unused."""
     name: str = ""
     inputs: tuple[str, ...] = ()
     """Every file that it was read from."""

@@ -116,9 +116,8 @@ class _Part:
 
     def _rows(self, period: Period, source: int, zones: set[str]) -> Integers:
         events = self._part.events
-        bounds = np.searchsorted(self._part.starts(), on_clock_of(self._part, period))
-        rows: Integers = np.arange(*bounds)
-        rows = rows[events.source[rows] == source]
+        first, stop = np.searchsorted(self._part.starts(), on_clock_of(self._part, period))
+        rows: Integers = np.flatnonzero(events.source[first:stop] == source) + int(first)
         if (state := events.categories.get("state")) and events.labels:
             paths, path = np.unique(events.labels.codes[rows], return_inverse=True)
             is_inside = [not zones.isdisjoint(events.labels.sets[each]) for each in paths.tolist()]

@@ -11,6 +11,7 @@ from proflens.formats.memtrace.object_ids import ObjectIds
 from proflens.formats.memtrace.packets import Damage, Header
 from proflens.formats.memtrace.stacks_kernel import StackDecoder
 from proflens.formats.ocaml import ocaml_locations
+from proflens.formats.python import PYTHON, as_python
 from proflens.model.background import Background
 from proflens.model.errors import InputError
 from proflens.model.heap import heap_events, heap_metrics
@@ -202,10 +203,11 @@ class _Trace:
         locations = ocaml_locations(self._locations.numbers)
         stacks, nodes = tree.result()
         info = self.info
+        is_python = (info.context or "").partition(";")[0] == PYTHON
         return ProfileData(
             format=FORMAT,
             kind="heap",
-            locations=locations,
+            locations=as_python(locations) if is_python else locations,
             stacks=stacks,
             events=heap_events(nodes, self._events.blocks(final), HEAPS, threads=self._domains()),
             sources=(
@@ -217,6 +219,7 @@ class _Trace:
             duration=self._events.latest_time,
             clock_origin=self._origin * 1000,
             details={**info._asdict(), "foreign_packets": self._foreign_packets},
+            is_python=is_python,
             problems=(*self._problems.summary(), *losses),
         )
 

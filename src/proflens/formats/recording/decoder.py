@@ -128,6 +128,7 @@ def _shared(
         return replace(
             part,
             format=FORMAT,
+            is_python=True,
             duration=max(part.duration or 0, *(process.time for process in processes)),
             clock_origin=epoch,
             details=details | own,

@@ -1,21 +1,18 @@
 """The places of Python code that a recording's stacks are made of."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from proflens.formats.python import as_python
 from proflens.formats.recording.process import require
 from proflens.model.arrays import Indices
 from proflens.model.places import Place, locations_of
-from proflens.model.tables import Category, Locations, Tag
+from proflens.model.tables import Locations, Tag
 from proflens.model.zones import text_of
 from proflens.wire.container import PLACE
-
-_IMPORT_ROOT = re.compile(r".*/(?:(?:site|dist)-packages|lib(?:64)?/python[\d.t]+)/(.+)")
-_FROZEN = re.compile(r"<frozen (.+)>")
 
 
 class CodePlace(NamedTuple):
@@ -60,17 +57,7 @@ class PlaceTable:
                 for p in places
             ]
         )
-        module = Category.of(map(_module_of, locations.file.names))
         return replace(
-            locations,
-            owners={"module": Category(module.codes[locations.file.codes], module.names)},
+            as_python(locations),
             function_line=np.array([0, *(p.function_line for p in places)]).astype(np.int32),
         )
-
-
-def _module_of(file: str) -> str:
-    if frozen := _FROZEN.fullmatch(file):
-        return frozen[1]
-    file = file.removesuffix(".py").removesuffix("/__init__")
-    installed = _IMPORT_ROOT.fullmatch(file)
-    return installed[1].replace("/", ".") if installed else file.rpartition("/")[2]

@@ -111,6 +111,8 @@ def _describe(name: str, value: object, details: Mapping[str, object]) -> str:
             return units.size(size)
         case "word_size", bits:
             return f"{bits} bits"
+        case "sample_rate", float(rate) if str(details.get("context")).startswith("Python"):
+            return f"{rate:g} (--sample-every {units.size(8 / rate)})"
         case "sample_rate", float(rate):
             return f"{rate:g} (1 word in {1 / rate:,.0f})"
         case _, int(number) if name != "pid":

@@ -19,14 +19,22 @@ class Leaks(LeaksValues, Result):
         return _lay_out(self)
 
     def _data(self) -> Data:
+        fields = (
+            Leak._fields if self.sample_every else Leak._fields[: Leak._fields.index("process")]
+        )
         rows = [
-            (*leak[:-1], " > ".join(call.name for call in leak.path), verdict)
+            (*_flat(leak)[: len(fields)], verdict)
             for verdict, found in (("growing", self.rows), ("inconclusive", self.suspects))
             for leak in found
         ]
         # A sheet with no rows would read as an all-clear, whatever the verdict.
-        no_rows = [(*[None] * len(Leak._fields), self.verdict)]
-        return Data((*Leak._fields, "verdict"), rows or no_rows)
+        no_rows = [(*[None] * len(fields), self.verdict)]
+        return Data((*fields, "verdict"), rows or no_rows)
+
+
+def _flat(leak: Leak) -> tuple[object, ...]:
+    path = " > ".join(call.name for call in leak.path)
+    return tuple((leak._asdict() | {"path": path}).values())
 
 
 def _lay_out(leaks: Leaks) -> Document:
@@ -45,13 +53,20 @@ def _lay_out(leaks: Leaks) -> Document:
     if leaks.suspects:
         blocks += [Line(), line("Suspects", "strong")]
         blocks.append(_table(leaks.suspects, leaks.by))
-    for leak in (leaks.rows or leaks.suspects)[:_PATHS_SHOWN]:
+    listed = leaks.rows or leaks.suspects
+    if any(leak.freed_at_end for leak in listed):
+        blocks.append(note("Memory that was freed all at once as the program ended still counts."))
+    # Each worker of a server has the same leak.
+    for site in [*dict.fromkeys(leak[:4] for leak in listed)][:_PATHS_SHOWN]:
+        leak = next(leak for leak in listed if leak[:4] == site)
         blocks += [Line(), line(f"Main call path of {leak.name}", "strong"), _path(leak)]
     return blocks
 
 
 def advice(leaks: LeaksValues) -> str | None:
     """What an all-clear could have missed, or how to settle a doubt."""
+    if leaks.sample_every:
+        return _for_python(leaks, leaks.sample_every)
     if leaks.verdict == "none" and leaks.resolution:
         limit = units.size(leaks.resolution)
         return f"At this sample rate, a steady leak of under {limit} could go unnoticed."
@@ -65,6 +80,28 @@ def advice(leaks: LeaksValues) -> str | None:
     )
 
 
+def _for_python(leaks: LeaksValues, interval: int) -> str | None:
+    if leaks.untraced:
+        (process, growth, _), *others = leaks.untraced
+        more = f", as did {len(others):,} more" * bool(others)
+        return (
+            f"{process} steadily gained {units.size(growth)} of resident memory that Python and "
+            f"NumPy did not allocate{more}. That points to a C library, or else to a mapped file."
+        )
+    if leaks.verdict == "none" and leaks.resolution:
+        return (
+            f"A steady leak of under {units.size(leaks.resolution)} over this run could go "
+            "unnoticed; a smaller --sample-every sees less than that."
+        )
+    if not leaks.needed_rate or not leaks.sample_rate:
+        return None
+    if leaks.needed_rate >= leaks.sample_rate * 1.5:
+        needed = round(interval * leaks.sample_rate / leaks.needed_rate / 1024)
+        now = units.size(interval)
+        return f"Record again with --sample-every {needed}KiB (this run has {now}), or for longer."
+    return "Record a longer run."
+
+
 def _table(rows: Sequence[Leak], by: str) -> Table:
     return Table(
         [
@@ -72,6 +109,7 @@ def _table(rows: Sequence[Leak], by: str) -> Table:
             Column("Error", expendable=1),
             Column("", "bar", expendable=4),
             Column("Per second", expendable=2),
+            Column("Process", "name"),
             Column(by.capitalize(), "name"),
             place_column(rows),
         ],
@@ -81,6 +119,7 @@ def _table(rows: Sequence[Leak], by: str) -> Table:
                 Text(units.error(leak.error, leak.growth), "dim"),
                 Bar(leak.growth / rows[0].growth, "worse"),
                 Text(units.size(leak.per_second)),
+                Text(leak.process or ""),
                 Text(leak.name),
                 place(leak),
             ]
