@@ -19,6 +19,7 @@ zstd = import_module("compression.zstd" if sys.version_info >= (3, 14) else "bac
 ROOT = Path(__file__).parent.parent
 # A path that starts with a folder of the corpus is there; the others are in the project.
 SAMPLES = [
+    ("recording", "tests/data/version1.proflens"),
     ("memtrace", "examples/shop.ctf"),
     ("memthol", "memtrace/memthol_dolmen.tar.zst"),
     ("dart-snapshot", "examples/cart.v8.json.zst"),
@@ -49,7 +50,7 @@ SAMPLES = [
     ("cpuprofile", "interchange/node_cpu.cpuprofile"),
     ("heapsnapshot", "interchange/node_heap.heapsnapshot.zst"),
 ]
-BINARY = ("memtrace", "memthol", "tharsis", "despiker", "pprof")
+BINARY = ("recording", "memtrace", "memthol", "tharsis", "despiker", "pprof")
 # With a part of a graph missing, any object could get the wrong owner. The corpus's Memthol
 # archive has its init file last.
 NEEDED_WHOLE = ("dart", "flutter", "heapsnapshot", "memthol")

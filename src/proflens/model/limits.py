@@ -36,6 +36,7 @@ class Limit(NamedTuple):
 INPUT_BYTES = Limit("PROFLENS_MAX_INPUT_BYTES", 16 << 30, "bytes of input", ceiling=1 << 60)
 EVENTS = Limit("PROFLENS_MAX_EVENTS", 200_000_000, "events")
 THREADS = Limit("PROFLENS_MAX_THREADS", 4096, "threads")
+TRACKS = Limit("PROFLENS_MAX_TRACKS", 500_000, "threads and tasks with zones in a recording")
 NAMES = Limit("PROFLENS_MAX_NAMES", 50_000_000, "distinct names")
 STACK_DEPTH = Limit("PROFLENS_MAX_STACK_DEPTH", 4_000_000, "locations in one stack")
 STACK_NODES = Limit("PROFLENS_MAX_STACK_NODES", 200_000_000, "stack nodes")

@@ -27,7 +27,7 @@ _COUNT = _TIME._replace(name="count", unit="zones", weight="count", is_inherited
 
 
 class ZoneRecording:
-    def __init__(self, tick: int = 1) -> None:
+    def __init__(self, tick: int = 1, limit: limits.Limit = limits.THREADS) -> None:
         """Every time must be a multiple of `tick`."""
         self.zone_names = NameTable(FIRST_NAME)
         self.variable_names = NameTable(FIRST_NAME)
@@ -36,13 +36,13 @@ class ZoneRecording:
         self.thread_names: dict[int, str] = {}
         self.full_names: dict[bytes, bytes] = {}
         """For names that only stand in for longer ones."""
-        self._tick = tick
+        self._tick, self._limit = tick, limit
         self._stacks = StackBuilder()
 
     def thread(self, number: int, expected_zones: int = 0) -> ZoneBuilder:
         """Starts it, if it is new."""
         if number not in self.threads:
-            limits.THREADS.check(len(self.threads) + 1)
+            self._limit.check(len(self.threads) + 1)
             self.threads[number] = ZoneBuilder(self._stacks, expected_zones)
         return self.threads[number]
 

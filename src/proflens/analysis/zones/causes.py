@@ -12,6 +12,8 @@ from proflens.analysis.zones.unusual_variables import UnusualValue, UnusualVaria
 from proflens.model.tables import NEVER
 
 _ALIKE = 0.75
+MOST_THREADS = 32
+"""That one frame's report goes into. Each of a server's tasks is a thread here."""
 
 
 class Blame(NamedTuple):
@@ -99,10 +101,10 @@ class Investigator:
         if most <= 0:
             return finding
         # Of threads that were held up alike, one that waits ends after the one it waits for.
+        held_up = [i for i in present if excess[i] >= _ALIKE * most]
         first, *others = (
             _blame(self.usual_frame(number, i).compare(number), threads[i].name)
-            for i in present
-            if excess[i] >= _ALIKE * most
+            for i in held_up[:MOST_THREADS]
         )
         return finding._replace(
             thread=first.thread, cause=first.path[-1], blame=first, also=tuple(others)

@@ -6,6 +6,7 @@ from proflens.analysis.selection import Selection
 from proflens.analysis.zones.frame_times import chosen_threads
 from proflens.analysis.zones.framing import FRAMING
 from proflens.analysis.zones.windows import WINDOWING
+from proflens.model import limits
 from proflens.model.errors import QueryError
 from proflens.model.profile import ProfileData
 from proflens.model.zone_log import log_of
@@ -21,7 +22,7 @@ def zone_excerpt(selection: Selection) -> ProfileData:
         return profile
     if not (threads := chosen_threads(profile, query)):
         raise QueryError("no thread passes the filters")
-    recording = ZoneRecording()
+    recording = ZoneRecording(limit=limits.TRACKS)
     for name in zones.variable_names[FIRST_NAME:]:
         recording.variable_names.code_of(name)
     code_of = np.arange(len(zones.zone_names), dtype=np.int32)

@@ -7,7 +7,7 @@ import numpy as np
 
 from proflens.analysis.selection import Selection, Summation
 from proflens.analysis.zones.frame_times import chosen_frames, chosen_threads
-from proflens.analysis.zones.framing import Lineup, frames_of
+from proflens.analysis.zones.framing import frames_of, lineups_of
 from proflens.model.arrays import Floats
 from proflens.model.sums_kernel import sum_by
 
@@ -30,18 +30,22 @@ class Stretches:
     def __init__(self, selection: Selection) -> None:
         self._selection = selection
         profile, query = selection.profile, selection.query
-        framed = frames_of(profile, query)
-        lineup = Lineup.of([framed[index] for index in chosen_threads(profile, query)])
-        if not len(lineup.start):
-            lineup = Lineup.of(framed)
-        numbers = chosen_frames(profile, query, lineup)
-        self.frames = len(numbers)
-        count = min(self.frames, _STRETCHES)
-        bounds = np.arange(count + 1) * self.frames // max(count, 1)
-        self._lengths = np.diff(bounds)
-        firsts = numbers[bounds[1:-1]]
+        threads, framed = profile.zone_tables().threads, frames_of(profile, query)
+        lineups = lineups_of(profile, query, chosen_threads(profile, query))
+        if not any(len(lineup.start) for lineup in lineups):
+            lineups = lineups_of(profile, query)
+        most = max(len(lineup.start) for lineup in lineups)
+        chosen = [chosen_frames(profile, query, lineup, most) for lineup in lineups]
+        self.frames = sum(map(len, chosen))
+        busiest = max(range(len(chosen)), key=lambda source: len(chosen[source]))
+        count = min(len(chosen[busiest]), _STRETCHES)
+        bounds = [np.arange(count + 1) * len(numbers) // max(count, 1) for numbers in chosen]
+        self._lengths = np.diff(np.sum(bounds, axis=0))
         self._rows = []
-        for thread, frames in zip(profile.zone_tables().threads, framed, strict=True):
+        for thread, frames in zip(threads, framed, strict=True):
+            # Each process's frames are shared out among the stretches.
+            source = thread.source if len(chosen[thread.source]) else busiest
+            lineup, firsts = lineups[source], chosen[source][bounds[source][1:-1]]
             rows = thread.rows
             if len(frames.row):
                 cuts = np.append(frames.row, rows.stop)[np.minimum(firsts, len(frames.row))]

@@ -48,10 +48,13 @@ def frames_of_one_process(profile: ProfileData, query: Query, source: int) -> di
     return {i: framed[i] if threads[i].source == source else none for i in chosen}
 
 
-def chosen_frames(profile: ProfileData, query: Query, lineup: Lineup) -> Integers:
-    """A frame is kept whole if it starts in the period, since part of one has no frame time."""
+def chosen_frames(profile: ProfileData, query: Query, lineup: Lineup, most: int = 0) -> Integers:
+    """A frame is kept whole if it starts in the period, since part of one has no frame time.
+
+    `most` is how many frames another process has, if this one need not have those asked for.
+    """
     numbers = np.arange(len(lineup.start))
-    is_chosen = frame_numbers(profile, query, len(numbers)).holds(numbers)
+    is_chosen = frame_numbers(profile, query, max(len(numbers), most)).holds(numbers)
     return numbers[is_chosen & window_of(profile, query).holds(lineup.start)]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from proflens.analysis.nesting import depth_first
 from proflens.analysis.rank import check_limit
 from proflens.analysis.summary import Report, report_fields
-from proflens.analysis.zones.causes import FrameFinding, Investigator
+from proflens.analysis.zones.causes import MOST_THREADS, FrameFinding, Investigator
 from proflens.analysis.zones.frame_contents import Inspector
 from proflens.analysis.zones.frame_times import FrameTimes
 from proflens.analysis.zones.frames import process_of
@@ -62,10 +62,14 @@ def frame_tree(profile: ProfileData, query: Query, index: int | str, limit: int)
     investigator = Investigator(times)
     finding = investigator.finding(number)._replace(contents=Inspector(times).contents(number))
     rows: list[PathRow] = []
-    starts, complete = [], True
-    for thread, frames in times.threads.items():
-        if finding.index >= len(frames.row):
-            continue
+    present_threads = {i: each for i, each in times.threads.items() if number < len(each.row)}
+    starts, complete = [], not limit or len(present_threads) <= MOST_THREADS
+    if not complete:
+        longest = sorted(
+            present_threads.items(), key=lambda p: p[1].start[number] - p[1].end[number]
+        )
+        present_threads = dict(longest[:MOST_THREADS])
+    for thread, frames in present_threads.items():
         name, usual = (
             profile.zone_tables().threads[thread].name,
             investigator.usual_frame(number, thread),

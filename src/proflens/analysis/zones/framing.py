@@ -71,14 +71,15 @@ def frames_of(profile: ProfileData, query: Query) -> list[Frames]:
     return found
 
 
-def lineups_of(profile: ProfileData, query: Query) -> list[Lineup]:
-    """For each process, as each counts its own frames."""
-    framed: list[list[Frames]] = [[] for _ in profile.sources]
-    for thread, frames in zip(
-        profile.zone_tables().threads, frames_of(profile, query), strict=True
-    ):
-        framed[thread.source].append(frames)
-    return list(map(Lineup.of, framed))
+def lineups_of(
+    profile: ProfileData, query: Query, chosen: Sequence[int] | None = None
+) -> list[Lineup]:
+    """For each process, as each counts its own frames; of all threads or the `chosen` ones."""
+    threads, framed = profile.zone_tables().threads, frames_of(profile, query)
+    own: list[list[Frames]] = [[] for _ in profile.sources]
+    for index in range(len(threads)) if chosen is None else chosen:
+        own[threads[index].source].append(framed[index])
+    return list(map(Lineup.of, own))
 
 
 def nearest_frames(thread: Thread, frames: Frames, lineup: Lineup) -> Integers:

@@ -44,11 +44,12 @@ class UnusualVariables:
         self._times = times
         zones = times.profile.zone_tables()
         self._names = zones.variable_names
+        own = [i for i in times.threads if zones.threads[i].source == times.source]
         self._samples = recent(
             times.profile,
             "samples",
-            (times.selection.query.only(*FRAMING), [*times.threads]),
-            lambda: [self._samples_of(i, zones.threads[i]) for i in times.threads],
+            (times.selection.query.only(*FRAMING), own),
+            lambda: [self._samples_of(i, zones.threads[i]) for i in own],
         )
         self._normal: dict[int, tuple[int, list[_Samples]]] = {}
 

@@ -9,6 +9,7 @@ from proflens.formats.recording.owners import in_process, thread_namer
 from proflens.formats.recording.process import Process, require
 from proflens.formats.tharsis.thread import ThreadReader
 from proflens.formats.thread_names import distinct_names
+from proflens.model import limits
 from proflens.model.profile import ProfileData
 from proflens.model.tables import Source
 from proflens.model.zone_recording import ZoneRecording
@@ -20,7 +21,7 @@ _DOUBLE = np.dtype("<i8")
 
 
 def read_part(processes: Sequence[Process], sources: tuple[Source, ...]) -> ProfileData:
-    recording = ZoneRecording(TICK)
+    recording = ZoneRecording(TICK, limits.TRACKS)
     tracks: list[tuple[int, int]] = []  # process, and its number for the track
     for index, (process, source) in enumerate(zip(processes, sources, strict=True)):
         recording.full_names |= process.long_names

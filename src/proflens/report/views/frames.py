@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from proflens.analysis.zones.causes import FrameFinding
+from proflens.analysis.zones.causes import MOST_THREADS, FrameFinding
 from proflens.analysis.zones.frames import FramesValues
 from proflens.report import units
 from proflens.report.document import (
@@ -23,7 +23,6 @@ from proflens.report.views.findings import explanation
 from proflens.report.views.frame_contents import in_brief
 
 _BLANK = Text("")
-_MOST_THREADS = 32
 
 
 class Frames(FramesValues, Result):
@@ -102,8 +101,8 @@ def _threads(frames: Frames) -> list[Block]:
     if len(frames.threads) < 2:
         return []
     shown = frames.threads
-    if len(shown) > _MOST_THREADS:
-        shown = tuple(sorted(shown, key=lambda thread: -(thread.max or 0))[:_MOST_THREADS])
+    if len(shown) > MOST_THREADS:
+        shown = tuple(sorted(shown, key=lambda thread: -(thread.max or 0))[:MOST_THREADS])
     more = len(frames.threads) - len(shown)
     rows = [
         [
