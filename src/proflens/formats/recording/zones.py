@@ -9,6 +9,7 @@ from proflens.formats.recording.owners import in_process, thread_namer
 from proflens.formats.recording.process import Process, require
 from proflens.formats.tharsis.thread import ThreadReader
 from proflens.formats.thread_names import distinct_names
+from proflens.model import limits
 from proflens.model.profile import ProfileData
 from proflens.model.tables import Source
 from proflens.model.zone_recording import ZoneRecording
@@ -20,7 +21,7 @@ _DOUBLE = np.dtype("<i8")
 
 
 def read_part(processes: Sequence[Process], sources: tuple[Source, ...]) -> ProfileData:
-    recording = ZoneRecording(TICK)
+    recording = ZoneRecording(TICK, limits.TRACKS)
     tracks: list[tuple[int, int]] = []  # process, and its number for the track
     for index, (process, source) in enumerate(zip(processes, sources, strict=True)):
         recording.full_names |= process.long_names
@@ -42,7 +43,16 @@ def read_part(processes: Sequence[Process], sources: tuple[Source, ...]) -> Prof
         rows = np.flatnonzero(log.step == Step.FLOAT)
         require(len(rows) == len(doubles), "variables")
         log.step[rows], log.bits[rows] = Step.DOUBLE, doubles
-    return replace(profile, events=replace(profile.events, source=source_of), sources=sources)
+    owned = (t._replace(source=index) for t, (index, _) in zip(threads, tracks, strict=False))
+    return replace(
+        profile,
+        events=replace(profile.events, source=source_of),
+        sources=sources,
+        metrics=tuple(
+            m._replace(groupings=(*(m.groupings or ()), "process")) for m in profile.metrics
+        ),
+        zones=profile.zone_tables()._replace(threads=tuple(owned) or threads),
+    )
 
 
 def _read_track(recording: ZoneRecording, number: int, process: Process, track: int) -> None:
