@@ -38,6 +38,12 @@ class RecordingDecoder:
     def feed(self, data: bytes) -> None:
         self._blocks.feed(data)
 
+    @property
+    def has_ended(self) -> bool:
+        """Whether every process so far has closed its streams."""
+        processes = self._blocks.processes.values()
+        return bool(processes) and all(process.ending != Ending.NONE for process in processes)
+
     def snapshot(self) -> ProfileData:
         """The profile of the whole blocks so far. Later input does not change it."""
         processes = [process.snapshot() for process in self._blocks.processes.values()]
@@ -82,7 +88,12 @@ def _part(
     # A process that runs another program in its place keeps its id.
     labels = distinct_names(pids, [f"#{number}" for number in range(1, len(pids) + 1)])
     sources = tuple(
-        Source(label, start=process.description.start, end=process.time)
+        Source(
+            label,
+            start=process.description.start,
+            end=process.time,
+            program=process.description.program,
+        )
         for label, process in zip(labels, processes, strict=True)
     )
     return shared(import_module(f"{__package__}.{kind}").read_part(processes, sources))
@@ -125,6 +136,7 @@ def _shared(
         return replace(
             part,
             format=FORMAT,
+            is_python=True,
             duration=max(part.duration or 0, *(process.time for process in processes)),
             clock_origin=epoch,
             details=details | own,
