@@ -215,6 +215,13 @@ def test_a_process_that_is_not_python_or_is_gone(python, start, run, tmp_path):
     assert path.read_text() == "precious" and list(tmp_path.iterdir()) == [path]
 
 
+def test_a_suspended_process_is_not_called_something_else(python, run, tmp_path):
+    program = python(WAITING)
+    program.send_signal(signal.SIGSTOP)
+    words = ["--pid", program.pid, "--duration", "0.1s", "-o", tmp_path / "a.proflens"]
+    assert "is suspended" in run("record", *words, status=2).stderr
+
+
 def test_py_spy_is_missing_or_refused(start, run, monkeypatch, tmp_path):
     pid, fake = start("cat").pid, tmp_path / "py-spy"
     fake.write_text("#!/bin/sh\necho 'Permission Denied: Try running again' >&2; exit 1")

@@ -142,9 +142,9 @@ def _show(shell: Any, recording: "proflens.Recording", kind: str | None, is_kept
         data = proflens.open(source).data.amended(_without_ipython)
         if not is_kept:
             data = data.amended(partial(replace, name="cell"))
-        shell.user_ns[_VARIABLE] = profile = proflens.Profile(data)
+        shell.user_ns[_VARIABLE] = profile = proflens.Profile(data, chooses_part=True)
         if kind:
-            shell.user_ns[_VARIABLE] = profile = proflens.Profile(data.part(kind))
+            shell.user_ns[_VARIABLE] = profile = profile.part(kind)
         shown = profile.view() if hasattr(shell, "kernel") else profile.top()
         display(shown)  # type: ignore[no-untyped-call]
     except (ProflensError, OSError) as error:

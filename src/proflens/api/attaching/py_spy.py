@@ -118,6 +118,8 @@ class PySpy:
                 f"ptrace of process {pid} is refused; run this as root, or in a container that has "
                 "the capability SYS_PTRACE"
             )
+        if status["State"].startswith("T"):
+            return ProflensError(f"process {pid} is suspended; py-spy needs it to run")
         if _NOT_PYTHON.search(said):
             return ProflensError(
                 f"process {pid} ({status['Name']}) is not a Python that py-spy can read"
