@@ -13,11 +13,10 @@ class Ticker:
     """Times are nanoseconds on the monotonic clock. It must be stopped before it is dropped."""
 
     mutex: Mutex
-    _thread: cython.ulonglong
+    _thread: cython.ulong
 
     def __cinit__(self) -> None:
-        system.pthread_mutex_init(cython.address(self.mutex), cython.NULL)
-        self.period = self.due = self.alarm = self._process = 0
+        self.period = self.due = self.alarm = self._process = self.mutex = 0
         self.deadline = 1 << 62
         self.is_halted = self.shares_files = self._is_stopping = False
         self.random = int.from_bytes(os.urandom(8))
@@ -53,6 +52,7 @@ class Ticker:
     def _run(self) -> cython.void:
         if not self.shares_files:
             system.leave_shared_files()
+            system.ask_for_short_turns()
         while not (self._is_stopping or self.is_halted):
             time: cython.longlong = now()
             if time < self.due and not self.alarm:
