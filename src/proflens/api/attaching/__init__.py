@@ -6,8 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from proflens.api.attaching.py_spy import PySpy
-from proflens.api.recording import tell_summary
 from proflens.api.recording_file import Wishes, claim, file_name, parse_period
+from proflens.api.recording_summary import tell_recorded
 from proflens.formats.output import write_atomically
 from proflens.formats.recording.py_spy import recording_of
 from proflens.model import defaults
@@ -42,7 +42,7 @@ def attach(
     content = units.count(spied.samples, "sample")
     if spied.is_out_of_time:
         content += "; stopped at --duration"
-    tell_summary(str(path), spied.end, content)
+    tell_recorded(str(path), spied.end, content)
 
 
 def _rate_and_duration(wishes: Wishes) -> tuple[int, int | None]:

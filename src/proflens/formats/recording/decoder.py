@@ -125,7 +125,9 @@ def _shared(
         if part.kind == "heap":
             own["sample_every"] = first.heap_interval
         if part.kind == "samples":
-            own |= {"period": first.cpu_period, "torn_samples": losses[Loss.TORN_SAMPLES]}
+            own["period"] = first.cpu_period
+            if not first.attached:
+                own["torn_samples"] = losses[Loss.TORN_SAMPLES]
         if part.kind != "samples" or losses[Loss.TORN_SAMPLES] <= _TOLERATED_TORN * len(
             part.events
         ):

@@ -63,9 +63,10 @@ def read_part(processes: Sequence[Process], sources: tuple[Source, ...]) -> Prof
         # py-spy's gaps are exponential, which doubles the variance.
         metrics = (measured_time(2 * (first.cpu_period or 0)),)
         events = replace(events, weights={"time": wall}, categories={"thread": thread})
+    else:
+        events = _one_by_one(events, sources)
     locations = table.locations()
-    events = in_time_order(_one_by_one(events, sources))
-    return ProfileData("", "samples", locations, stacks, events, sources, metrics)
+    return ProfileData("", "samples", locations, stacks, in_time_order(events), sources, metrics)
 
 
 def _one_by_one(events: Events, sources: Sequence[Source]) -> Events:
