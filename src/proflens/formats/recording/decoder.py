@@ -75,6 +75,9 @@ class RecordingDecoder:
         if not any(kinds.values()):
             raise InputError("the recording is empty: no recorder was running")
         shared = _shared(processes, [*self._blocks.problems.summary(), *losses], self._blocks.epoch)
+        if first.attached:
+            # What is asked of a recording's parts together needs their CPU time.
+            return _part("samples", processes, shared)
         parts = Parts(
             {kind: partial(_part, kind, processes, shared) for kind in kinds if kinds[kind]}
         )
