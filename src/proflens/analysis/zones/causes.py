@@ -5,12 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from proflens.analysis.zones.frame_contents import FrameContents
 from proflens.analysis.zones.frame_times import FrameTimes
 from proflens.analysis.zones.paths import Comparison, UsualFrame
 from proflens.analysis.zones.unusual_variables import UnusualValue, UnusualVariables
 from proflens.model.tables import NEVER
 
 _ALIKE = 0.75
+MOST_THREADS = 32
+"""That one frame's report goes into. Each of a server's tasks is a thread here."""
 
 
 class Blame(NamedTuple):
@@ -55,6 +58,8 @@ class FrameFinding(NamedTuple):
     also: tuple[Blame, ...] = ()
     """Other threads that were held up as much, perhaps because they waited."""
     variables: tuple[UnusualValue, ...] = ()
+    contents: FrameContents | None = None
+    """What ran and what was allocated in it, if that was recorded and looked up."""
 
 
 class Investigator:
@@ -96,10 +101,10 @@ class Investigator:
         if most <= 0:
             return finding
         # Of threads that were held up alike, one that waits ends after the one it waits for.
+        held_up = [i for i in present if excess[i] >= _ALIKE * most]
         first, *others = (
             _blame(self.usual_frame(number, i).compare(number), threads[i].name)
-            for i in present
-            if excess[i] >= _ALIKE * most
+            for i in held_up[:MOST_THREADS]
         )
         return finding._replace(
             thread=first.thread, cause=first.path[-1], blame=first, also=tuple(others)

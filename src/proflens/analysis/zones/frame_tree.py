@@ -9,8 +9,10 @@ import numpy as np
 from proflens.analysis.nesting import depth_first
 from proflens.analysis.rank import check_limit
 from proflens.analysis.summary import Report, report_fields
-from proflens.analysis.zones.causes import FrameFinding, Investigator
+from proflens.analysis.zones.causes import MOST_THREADS, FrameFinding, Investigator
+from proflens.analysis.zones.frame_contents import Inspector
 from proflens.analysis.zones.frame_times import FrameTimes
+from proflens.analysis.zones.frames import process_of
 from proflens.analysis.zones.paths import Comparison
 from proflens.model.amounts import parse_count
 from proflens.model.errors import QueryError
@@ -49,6 +51,8 @@ class FrameValues(Report):
     rows: tuple[PathRow, ...]
     """Depth first, in the order they were entered. Usual zones that the frame lacks come last."""
     complete: bool
+    process: str | None
+    """Whose frame it is, if there are several processes."""
 
 
 def frame_tree(profile: ProfileData, query: Query, index: int | str, limit: int) -> FrameValues:
@@ -56,12 +60,16 @@ def frame_tree(profile: ProfileData, query: Query, index: int | str, limit: int)
     times = FrameTimes(profile, query)
     number = _number_of(times, index)
     investigator = Investigator(times)
-    finding = investigator.finding(number)
+    finding = investigator.finding(number)._replace(contents=Inspector(times).contents(number))
     rows: list[PathRow] = []
-    starts, complete = [], True
-    for thread, frames in times.threads.items():
-        if finding.index >= len(frames.row):
-            continue
+    present_threads = {i: each for i, each in times.threads.items() if number < len(each.row)}
+    starts, complete = [], not limit or len(present_threads) <= MOST_THREADS
+    if not complete:
+        longest = sorted(
+            present_threads.items(), key=lambda p: p[1].start[number] - p[1].end[number]
+        )
+        present_threads = dict(longest[:MOST_THREADS])
+    for thread, frames in present_threads.items():
         name, usual = (
             profile.zone_tables().threads[thread].name,
             investigator.usual_frame(number, thread),
@@ -88,6 +96,7 @@ def frame_tree(profile: ProfileData, query: Query, index: int | str, limit: int)
         tuple(starts),
         tuple(rows),
         complete,
+        process_of(times),
     )
 
 

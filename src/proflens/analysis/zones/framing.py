@@ -40,7 +40,7 @@ class Lineup(NamedTuple):
     def of(cls, threads: Sequence[Frames]) -> "Lineup":
         count = max((len(frames.row) for frames in threads), default=0)
         start, end = np.full(count, NEVER), np.zeros(count, np.int64)
-        for frames in threads:
+        for frames in (each for each in threads if len(each.row)):
             own = slice(len(frames.row))
             np.minimum(start[own], frames.start, out=start[own])
             np.maximum(end[own], frames.end, out=end[own])
@@ -69,6 +69,17 @@ def frames_of(profile: ProfileData, query: Query) -> list[Frames]:
         profile.cache[key] = threads
     found: list[Frames] = profile.cache[key]
     return found
+
+
+def lineups_of(
+    profile: ProfileData, query: Query, chosen: Sequence[int] | None = None
+) -> list[Lineup]:
+    """For each process, as each counts its own frames; of all threads or the `chosen` ones."""
+    threads, framed = profile.zone_tables().threads, frames_of(profile, query)
+    own: list[list[Frames]] = [[] for _ in profile.sources]
+    for index in range(len(threads)) if chosen is None else chosen:
+        own[threads[index].source].append(framed[index])
+    return list(map(Lineup.of, own))
 
 
 def nearest_frames(thread: Thread, frames: Frames, lineup: Lineup) -> Integers:

@@ -38,6 +38,12 @@ class RecordingDecoder:
     def feed(self, data: bytes) -> None:
         self._blocks.feed(data)
 
+    @property
+    def has_ended(self) -> bool:
+        """Whether every process so far has closed its streams."""
+        processes = self._blocks.processes.values()
+        return bool(processes) and all(process.ending != Ending.NONE for process in processes)
+
     def snapshot(self) -> ProfileData:
         """The profile of the whole blocks so far. Later input does not change it."""
         processes = [process.snapshot() for process in self._blocks.processes.values()]
@@ -69,6 +75,9 @@ class RecordingDecoder:
         if not any(kinds.values()):
             raise InputError("the recording is empty: no recorder was running")
         shared = _shared(processes, [*self._blocks.problems.summary(), *losses], self._blocks.epoch)
+        if first.attached:
+            # What is asked of a recording's parts together needs their CPU time.
+            return _part("samples", processes, shared)
         parts = Parts(
             {kind: partial(_part, kind, processes, shared) for kind in kinds if kinds[kind]}
         )
@@ -82,7 +91,12 @@ def _part(
     # A process that runs another program in its place keeps its id.
     labels = distinct_names(pids, [f"#{number}" for number in range(1, len(pids) + 1)])
     sources = tuple(
-        Source(label, start=process.description.start, end=process.time)
+        Source(
+            label,
+            start=process.description.start,
+            end=process.time,
+            program=process.description.program,
+        )
         for label, process in zip(labels, processes, strict=True)
     )
     return shared(import_module(f"{__package__}.{kind}").read_part(processes, sources))
@@ -100,6 +114,8 @@ def _shared(
         "pid": first.pid,
         "processes": len(processes),
     }
+    if first.attached:
+        details["sampler"] = "py-spy"
     if Ending.DURATION in endings:
         details["stopped_by"] = "--duration"
     if Ending.MAX_SIZE in endings:
@@ -112,7 +128,9 @@ def _shared(
         if part.kind == "heap":
             own["sample_every"] = first.heap_interval
         if part.kind == "samples":
-            own |= {"period": first.cpu_period, "torn_samples": losses[Loss.TORN_SAMPLES]}
+            own["period"] = first.cpu_period
+            if not first.attached:
+                own["torn_samples"] = losses[Loss.TORN_SAMPLES]
         if part.kind != "samples" or losses[Loss.TORN_SAMPLES] <= _TOLERATED_TORN * len(
             part.events
         ):
@@ -123,6 +141,7 @@ def _shared(
         return replace(
             part,
             format=FORMAT,
+            is_python=True,
             duration=max(part.duration or 0, *(process.time for process in processes)),
             clock_origin=epoch,
             details=details | own,
