@@ -7,6 +7,7 @@ import { Header } from "./parts/Header";
 import { Strip } from "./parts/Strip";
 import { Toast } from "./parts/Toast";
 import type { About } from "./payloads";
+import { partOf } from "./recording/parts";
 import { useAnswer } from "./source";
 import { update, useUrlState } from "./state";
 import { type View, viewsOf } from "./views";
@@ -15,8 +16,9 @@ const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 
 export function App({ first }: { first: About }) {
   // A live profile gains threads, problems and length.
-  const about = useAnswer<About>("about", []).data ?? first;
+  const whole = useAnswer<About>("about", []).data ?? first;
   const state = useUrlState();
+  const about = partOf(whole, state.get("kind"));
   const [isSystemDark, setSystemDark] = useState(prefersDark.matches);
   useEffect(() => prefersDark.addEventListener("change", (now) => setSystemDark(now.matches)), []);
   const theme = state.get("theme");

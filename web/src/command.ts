@@ -2,6 +2,7 @@
 
 import type { Page } from "./context";
 import type { About } from "./payloads";
+import { isForOtherParts } from "./recording/parts";
 import { FILTER, type Pairs } from "./state";
 
 /** For POSIX shells. A control character is spelled out, so that a paste cannot run a part. */
@@ -13,7 +14,8 @@ export function quote(word: string): string {
 }
 
 export function filterWords(about: About, [key, value]: [string, string]): string[] {
-  const spec = about.filters.find((each) => FILTER + each.name === key);
+  const specs = [about, ...about.parts].flatMap((part) => part.filters);
+  const spec = specs.find((each) => FILTER + each.name === key);
   if (!spec) return [`--${key.slice(FILTER.length)}`, value];
   if (spec.placeholder) return [spec.flag, value];
   return [value === "true" ? spec.flag : (spec.opposite ?? "")];
@@ -37,9 +39,12 @@ export function commandLine(page: Page, words: string[], filters?: Pairs): strin
   let inputs = shown.inputs;
   if (command === "diff" || command === "view") inputs = [...old, ...about.new.inputs];
   if (command === "export" && isDiff) inputs = [...inputs, "--baseline", ...old];
-  const chosen = (filters ?? state.filters()).flatMap((pair) => filterWords(about, pair));
+  const chosen = (filters ?? state.filters())
+    .filter(([key]) => !isForOtherParts(about, key))
+    .flatMap((pair) => filterWords(about, pair));
+  const part = about.parts.length > 1 ? ["--kind", about.kind] : [];
   const fixed = about.saved?.filters ?? [];
-  return ["proflens", command, ...inputs, ...about.options, ...rest, ...fixed, ...chosen]
+  return ["proflens", command, ...inputs, ...part, ...about.options, ...rest, ...fixed, ...chosen]
     .map(quote)
     .join(" ");
 }

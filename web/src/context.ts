@@ -11,6 +11,8 @@ export interface Page {
   /** Whether two profiles are being compared, rather than one of them shown. */
   isDiff: boolean;
   isDark: boolean;
+  /** Whether this is about another part or metric of a recording than the one that is shown. */
+  isBorrowed?: boolean;
 }
 
 export const PageContext = createContext<Page | null>(null);

@@ -16,6 +16,8 @@ export interface FilterSpec {
   /** Null for a switch. */
   placeholder: string | null;
   repeats: boolean;
+  /** Whether it names functions or zones, as the profile has the one or the other. */
+  of_stacks: boolean;
   help: string;
 }
 
@@ -45,6 +47,8 @@ export interface About {
   start: [string, string][];
   /** In a saved page: the filters it was made with, and what was merged to fit. */
   saved: { filters: string[]; notes: string[] } | null;
+  /** Of a recording: the same for each of its parts. */
+  parts: About[];
 }
 
 export interface Key {

@@ -1,6 +1,7 @@
 // Where answers come from: the server, or a set that was saved in the page.
 
-import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { useContext, useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { PageContext } from "./context";
 import type { Pairs } from "./state";
 
 /** A saved page does not hold the answer. */
@@ -86,11 +87,17 @@ export interface Answer<T> {
 }
 
 /** A null question is not asked. One that `canWait` lets the others be answered first. */
-export function useAnswer<T>(question: string | null, params: Pairs, canWait = false): Answer<T> {
+export function useAnswer<T>(question: string | null, own: Pairs, canWait = false): Answer<T> {
+  const shown = useContext(PageContext)?.about;
+  const isOfPart = shown?.parts.length && !question?.startsWith("recording.");
+  const part: Pairs = isOfPart ? [["kind", shown.kind]] : [];
+  const params = [...own, ...part];
   const key = question && keyOf(question, params);
+  // An old answer can stand in for a new one only if it is about the same.
+  const topic = `${question} ${part}`;
   const [settled, settle] = useState<{
     key?: string;
-    question?: string;
+    topic?: string;
     generation?: number;
     data?: T;
     error?: Error;
@@ -105,7 +112,7 @@ export function useAnswer<T>(question: string | null, params: Pairs, canWait = f
   const isStale = settled.key === key && settled.generation !== generation;
   useLayoutEffect(() => {
     if (!question || !key || (settled.key === key && settled.generation === generation)) return;
-    const about = { key, question, generation };
+    const about = { key, topic, generation };
     if (remembered.has(key)) return settle({ ...about, data: remembered.get(key) as T });
     const control = new AbortController();
     const asked = () => ask<T>(question, params, control.signal);
@@ -119,7 +126,7 @@ export function useAnswer<T>(question: string | null, params: Pairs, canWait = f
     );
     return () => control.abort();
   }, [key, settled.generation, isStale]);
-  if (!key || settled.question !== question) return { loading: Boolean(key) };
+  if (!key || settled.topic !== topic) return { loading: Boolean(key) };
   const loading = settled.key !== key;
   return { data: settled.data, error: loading ? undefined : settled.error, loading };
 }

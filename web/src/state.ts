@@ -24,11 +24,9 @@ export class State {
     return this.values.get(key) === "true";
   }
 
-  /** The same, but for one key. */
-  with(key: string, value: string): State {
-    const values = new URLSearchParams(this.values);
-    values.set(key, value);
-    return new State(values);
+  /** The same, as if these changes had been made. */
+  after(changes: Changes): State {
+    return new State(changed(this.values, changes));
   }
 
   /** The pairs of those keys that are set. */
@@ -64,14 +62,29 @@ addEventListener("hashchange", () => {
   if (theme) update({ theme }, true);
 });
 
+let implied: Changes = {};
+
+/** These go along with any update that the current event brings about. */
+export function imply(changes: Changes): void {
+  implied = changes;
+  setTimeout(() => {
+    implied = {};
+  });
+}
+
 /** Null removes a key. With `replace`, the back button passes over the change. */
 export function update(changes: Changes, replace = false): void {
-  const values = current();
+  go(changed(current(), { ...implied, ...changes }), replace);
+  implied = {};
+}
+
+function changed(before: URLSearchParams, changes: Changes): URLSearchParams {
+  const values = new URLSearchParams(before);
   for (const [key, value] of Object.entries(changes)) {
     values.delete(key);
     for (const each of value === null ? [] : [value].flat()) values.append(key, each);
   }
-  go(values, replace);
+  return values;
 }
 
 export function start(pairs: Pairs): void {

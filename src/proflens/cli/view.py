@@ -58,10 +58,11 @@ def view(
     """Look at it in the browser. Two files are compared.
 
     The first line printed is the URL. It holds a token, without which the server answers nothing.
-    A memtrace file, a Memthol dump, a Tharsis.prof stream or a pipe is followed as it grows.
+    A recording, memtrace file, Memthol dump, Tharsis.prof stream or pipe is followed as it grows.
 
     \b
     Examples:
+      proflens view run.proflens
       proflens view app.ctf --source-root .
       proflens view old.v8.json new.v8.json
       proflens view profile0.raw.prof profile1.raw.prof --threads
@@ -70,7 +71,7 @@ def view(
     from proflens.server.listening import Listener
 
     filters = take_filters(dict(given))
-    input_format, is_strict = given["input_format"], given["strict"]
+    input_format, is_strict, kind = given["input_format"], given["strict"], given["kind"]
     is_dart = any(given[name] for name in _DART_OPTIONS)
     listener, session = Listener(addr, port), Session(given)
     if files == ("-",) and is_pipe("-") and not is_dart:
@@ -80,12 +81,16 @@ def view(
 
     from proflens.api.live.follower import Follower
     from proflens.api.live.opening import follow_files
+    from proflens.api.parts import Needs, suited
     from proflens.api.viewer.opening import open_workbench
     from proflens.api.viewer.source_roots import SourceRoots
     from proflens.api.viewer.workbench import Workbench, state_of
 
     def opened(new: "proflens.Profile", old: "proflens.Profile | None" = None) -> Workbench:
-        workbench = open_workbench(new, old, metric, source_roots, session.reading_words())
+        words = session.reading_words()
+        if kind and new.data.parts:  # The page says which part it shows.
+            del words[words.index("--kind") : words.index("--kind") + 2]
+        workbench = open_workbench(new, old, metric, source_roots, words)
         if not series_file:
             return workbench
         from proflens.api.viewer.heap import with_series_file
@@ -94,15 +99,17 @@ def view(
 
     def load() -> "ProfileData":
         profile = session.open(*files)
-        opened(profile)  # Refuses filters that make no sense.
+        open_workbench(profile, None, metric)  # Refuses filters that make no sense.
         return profile.whole().data
 
     def prepare(data: "ProfileData") -> Workbench:
         """A growing profile may lack, so far, what its filters name."""
         if is_strict and data.problems:
             raise InputError("; ".join(problem.message for problem in data.problems))
-        workbench = opened(proflens.Profile(data))
-        start = [*state_of(Query().where(filters)), *workbench.start]
+        profile, query = proflens.Profile(data, chooses_part=True), Query().where(filters)
+        needs = Needs(metric, kinds=["heap"] if series_file else None, filters=query.filters)
+        workbench = opened(*suited(needs, profile.part(kind) if kind else profile))
+        start = [*state_of(query), *workbench.start]
         return replace(workbench, start=start, sources=sources)
 
     sources, notes = SourceRoots(source_roots), []

@@ -90,3 +90,8 @@ def parse_sequence(value: object) -> Sequence:
     if not 1 <= len(steps) <= MOST_STEPS:
         raise QueryError(f"{value!r} must have from 1 to {MOST_STEPS} patterns")
     return Sequence(tuple(steps), tuple(gaps))
+
+
+def exactly(name: str) -> str:
+    """A pattern for this name and no other."""
+    return "re:^" + re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", name) + "$"

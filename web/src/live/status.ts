@@ -32,7 +32,9 @@ export function useStatus(isPolling: boolean): [Status | null, (paused: boolean)
     turn.current = told;
     return told.then((now) => {
       setStatus((before) => {
-        const next = now ?? (before?.state === "still" ? before : before && { ...before, ...GONE });
+        const isSettled =
+          before?.state === "still" || (before?.state === "ended" && !before.behind);
+        const next = now ?? (isSettled ? before : before && { ...before, ...GONE });
         return JSON.stringify(next) === JSON.stringify(before) ? before : next;
       });
       return now;
@@ -44,7 +46,8 @@ export function useStatus(isPolling: boolean): [Status | null, (paused: boolean)
     let isOver = false;
     const poll = async () => {
       const now = document.hidden ? undefined : await inTurn(askStatus);
-      if (isOver || (now?.state === "ended" && !now.behind)) return;
+      if (isOver) return;
+      // A recording that has ended may yet be joined by a process, or be replaced.
       const isBrisk = now?.state === "live" || now?.state === "waiting";
       timer = setTimeout(poll, isBrisk ? BRISK_MS : SLOW_MS);
     };

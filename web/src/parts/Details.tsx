@@ -50,7 +50,7 @@ function Sections({ of, side, is_location, is_file, filters }: Meaning & { of: K
     update({ ...adding(about, state, [[key, value]]), zoom: null });
   return (
     <PageContext.Provider
-      value={side ? { ...page, isDiff: false, state: state.with("side", side) } : page}
+      value={side ? { ...page, isDiff: false, state: state.after({ side }) } : page}
     >
       <p class="actions">
         {filters.map(([label, key, value]) => (

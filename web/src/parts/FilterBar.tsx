@@ -3,6 +3,8 @@ import { filterWords } from "../command";
 import { chooseMetric, metricOf, usePage } from "../context";
 import { adding, parseFilters } from "../filterText";
 import { useKeys } from "../keys";
+import { PartSwitch } from "../recording/PartSwitch";
+import { isForOtherParts } from "../recording/parts";
 import { update } from "../state";
 import { Choice, Toggle } from "./Controls";
 
@@ -40,6 +42,7 @@ export function FilterBar() {
   };
   return (
     <form class="filter-bar" onSubmit={submit}>
+      <PartSwitch />
       <Choice
         label="Metric"
         value={metricOf(page).name}
@@ -57,6 +60,7 @@ export function FilterBar() {
           <Chip
             key={`${pair}`}
             text={filterWords(about, pair).join(" ")}
+            isAside={isForOtherParts(about, pair[0])}
             onRemove={() => remove(pair)}
           />
         ))}
@@ -94,9 +98,13 @@ export function FilterBar() {
   );
 }
 
-function Chip({ text, onRemove }: { text: string; onRemove: () => void }) {
+function Chip(props: { text: string; isAside?: boolean; onRemove: () => void }) {
+  const { text, isAside, onRemove } = props;
   return (
-    <span class="chip" title={text}>
+    <span
+      class={isAside ? "chip aside" : "chip"}
+      title={isAside ? `${text} is for another part of the recording` : text}
+    >
       <span>{text}</span>
       <button type="button" class="link" aria-label={`Remove ${text}`} onClick={onRemove}>
         ×

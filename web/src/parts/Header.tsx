@@ -45,10 +45,11 @@ export function Header({ view }: { view: View }) {
         {lastPart(about.new.name)}
       </h1>
       <span class="dim subtitle">
-        {about.format} {about.kind} profile{about.old ? "s" : length}
+        {about.parts.length ? about.format : `${about.format} ${about.kind} profile`}
+        {about.old ? "s" : length}
       </span>
       {about.problems.length > 0 && (
-        <button type="button" class="badge" onClick={() => update({ view: null })}>
+        <button type="button" class="badge" onClick={() => update({ view: "overview" })}>
           Damaged
         </button>
       )}

@@ -13,9 +13,11 @@ export interface Moments {
 }
 
 export function useMoments(): Moments {
-  const { state } = usePage();
+  const { about, state } = usePage();
+  // Each process of a recording counts its own frames.
+  const whose = about.parts.length ? ["f.process"] : [];
   const times = state.pick("at", ...TIME_FILTERS, "f.frames", "f.skip");
-  const params = [...times, ...state.pick("side", "f.frame_zone", "f.frame_level")];
+  const params = [...times, ...state.pick("side", "f.frame_zone", "f.frame_level", ...whose)];
   return (
     useAnswer<Moments>(times.length ? "moments" : null, params).data ?? { period: null, at: null }
   );

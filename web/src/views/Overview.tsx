@@ -3,14 +3,15 @@ import { findings } from "../kinds";
 import { Answered } from "../parts/Answered";
 import { Card } from "../parts/Controls";
 import type { Diff, Info } from "../payloads";
+import { Part } from "../recording/Part";
+import { PART_NAMES } from "../recording/parts";
 import { useAnswer } from "../source";
 import { amount, change, duration, error, relativeChange } from "../units";
 import { Costs, changeClass } from "./Table";
 
 export function Overview() {
-  const page = usePage();
-  const { about, isDiff } = page;
-  const what = metricOf(page).name.replaceAll("_", " ");
+  const { about, isDiff } = usePage();
+  const isRecording = about.parts.length > 0;
   return (
     <div class="scroll overview">
       {about.problems.length > 0 && (
@@ -21,20 +22,52 @@ export function Overview() {
           ))}
         </section>
       )}
+      {isRecording && <RecordingCards />}
       {isDiff ? <ChangedTotals /> : <Totals />}
-      <div class="cards">
-        {!isDiff && findings(page).map((Finding) => <Finding key={Finding.name} />)}
-        <Card
-          title={isDiff ? `Largest changes: ${what}` : `Top costs: ${what}`}
-          more={{ view: "table" }}
-        >
-          <Costs params={page.state.pick("by")} limit={10} isDownloaded />
-        </Card>
-      </div>
+      {!(isRecording && isDiff) && (
+        <div class="cards">
+          {!isRecording && <Findings />}
+          <TopCosts />
+        </div>
+      )}
       {about.saved?.notes.map((note) => (
         <p key={note} class="dim">
           {note}
         </p>
+      ))}
+    </div>
+  );
+}
+
+function Findings() {
+  const page = usePage();
+  return page.isDiff ? null : findings(page).map((Finding) => <Finding key={Finding.name} />);
+}
+
+function TopCosts({ title, limit = 10 }: { title?: string; limit?: number }) {
+  const page = usePage();
+  const what = metricOf(page).name.replaceAll("_", " ");
+  return (
+    <Card
+      title={`${title ?? (page.isDiff ? "Largest changes" : "Top costs")}: ${what}`}
+      more={{ view: "table" }}
+    >
+      <Costs params={page.state.pick("by")} limit={limit} isDownloaded={!page.isBorrowed} />
+    </Card>
+  );
+}
+
+/** The answer that each part gives. */
+function RecordingCards() {
+  const { isDiff } = usePage();
+  return (
+    <div class="cards flowing">
+      {(["zones", "samples", "heap"] as const).map((kind) => (
+        <Part key={kind} kind={kind} metric={kind === "samples" && !isDiff ? "cpu" : undefined}>
+          <Findings />
+          {isDiff && <TopCosts title={`Largest changes in ${PART_NAMES[kind]}`} limit={6} />}
+          {!isDiff && kind === "samples" && <TopCosts title="Hottest functions" limit={5} />}
+        </Part>
       ))}
     </div>
   );

@@ -2,6 +2,7 @@ import type { FunctionComponent } from "preact";
 import { MEASURE, options } from "../command";
 import type { Page } from "../context";
 import { ownViews } from "../kinds";
+import { recording } from "../recording";
 import { CallTree } from "./CallTree";
 import { Overview } from "./Overview";
 import { FlameGraph, Treemap } from "./Picture";
@@ -57,6 +58,7 @@ export function viewsOf(page: Page): View[] {
     { id: "treemap", title: "Treemap", Body: Treemap, command: picture("treemap"), caveat: ofZoom },
   ];
   return [
+    ...(page.about.parts.length && !page.isDiff ? [recording] : []),
     { id: "overview", title: "Overview", Body: Overview, command: overview },
     ...(isSize ? pictures.reverse() : pictures),
     { id: "table", title: "Table", Body: Table, command: table },

@@ -76,7 +76,11 @@ class Bands(NamedTuple):
 
 
 def bands_on(selection: Selection, screen: Screen) -> Bands:
-    bands = list(_bands(selection, screen.opened))
+    return filled(selection, screen, list(bands_of(selection, screen.opened)))
+
+
+def filled(selection: Selection, screen: Screen, bands: Sequence[Band]) -> Bands:
+    """The bands may have been moved apart, to make room for other things."""
     seen = [b for b in bands if b.row < screen.rows.stop and b.stop_row > screen.rows.start]
     pixel = screen.pixel
     while (found := _boxes(selection, seen, screen._replace(pixel=pixel))) is None:
@@ -93,7 +97,7 @@ def bands_on(selection: Selection, screen: Screen) -> Bands:
     )
 
 
-def _bands(selection: Selection, opened: Collection[int]) -> Iterator[Band]:
+def bands_of(selection: Selection, opened: Collection[int]) -> Iterator[Band]:
     profile, counts, row = selection.profile, lanes_of(selection).counts, 0
     threads = chosen_threads(profile, selection.query)
     for index in threads:

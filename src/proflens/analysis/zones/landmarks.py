@@ -52,11 +52,11 @@ def frame_spans(times: FrameTimes, period: Period) -> FrameSpans:
     numbers = times.numbers
     numbers = numbers[((start < period.stop) & (end >= period.start))[numbers]]
     if len(numbers) > _MOST_FRAMES:
-        numbers = numbers[_is_slow(times, numbers)]
+        numbers = numbers[are_slow(times, numbers)]
         numbers = np.sort(numbers[np.argsort(-times.durations[numbers])[:_MOST_FRAMES]])
     origin = period.start
     return FrameSpans(
-        numbers, start[numbers] - origin, end[numbers] - origin, _is_slow(times, numbers)
+        numbers, start[numbers] - origin, end[numbers] - origin, are_slow(times, numbers)
     )
 
 
@@ -73,7 +73,7 @@ def frame_at(times: FrameTimes, time: int) -> int | None:
 
 def steps_from(times: FrameTimes, number: int) -> Steps:
     found: list[int | None] = []
-    for numbers in (times.numbers, times.numbers[_is_slow(times, times.numbers)]):
+    for numbers in (times.numbers, times.numbers[are_slow(times, times.numbers)]):
         before, after = np.searchsorted(numbers, (number, number + 1)).tolist()
         found.append(numbers.item(before - 1) if before else None)
         found.append(numbers.item(after) if after < len(numbers) else None)
@@ -107,7 +107,7 @@ def frame_candidates(selection: Selection) -> list[str]:
     return [name.names[each] for each in order[count[order] > 1][:_MOST_CANDIDATES].tolist()]
 
 
-def _is_slow(times: FrameTimes, numbers: Integers) -> Mask:
+def are_slow(times: FrameTimes, numbers: Integers) -> Mask:
     if not len(numbers):
         return np.zeros(0, np.bool_)
     is_slow: Mask = times.variation.is_slow[times.place(numbers)]

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Protocol
 
+from proflens.formats.recording.decoder import RecordingDecoder
 from proflens.formats.registry import FORMATS, HEAD_BYTES
 from proflens.formats.stream import is_compressed
 from proflens.model.errors import InputError
 from proflens.model.profile import ProfileData
 
-FOLLOWED = ("memtrace", "tharsis", "despiker")
+FOLLOWED = ("memtrace", "tharsis", "despiker", "recording")
 _MAGIC_BYTES = 4
 
 
@@ -24,6 +25,8 @@ def decoder_for(format_name: str) -> Decoder:
         from proflens.formats.memtrace.decoder import MemtraceDecoder
 
         return MemtraceDecoder()
+    if format_name == "recording":
+        return RecordingDecoder()
     from proflens.formats.tharsis.decoder import TharsisDecoder
 
     return TharsisDecoder(capture=format_name == "despiker")
@@ -52,6 +55,11 @@ class Decoding:
     def is_other(self) -> bool:
         """Whether it is known to be something that must be read whole."""
         return len(self.undecoded) >= HEAD_BYTES or is_compressed(self.undecoded)
+
+    @property
+    def recording(self) -> RecordingDecoder | None:
+        """Of the formats that are followed, only a recording says when it is over."""
+        return self.decoder if isinstance(self.decoder, RecordingDecoder) else None
 
     def feed(self, data: bytes) -> None:
         if not self.decoder:

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from proflens.api.live.feeds import Stamp
+from proflens.api.live.feeds import Feed, Stamp
 from proflens.formats.memthol import INIT, parts_in
 from proflens.formats.memthol.growing import GrowingDump
 from proflens.model.profile import ProfileData
 
 
-class DumpFeed:
+class DumpFeed(Feed):
     is_pipe = has_ended = False
 
     def __init__(self, folder: Path, is_read: bool) -> None:

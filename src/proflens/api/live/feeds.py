@@ -19,7 +19,7 @@ from proflens.model.profile import ProfileData
 
 SETTLING_SECONDS = 10
 """A file that has not been touched for so long is taken to be finished."""
-_UNFINISHED = ("truncated", "open-zones", "buffer-full")
+_UNFINISHED = ("truncated", "open-zones", "buffer-full", "unfinished")
 _PIPE_PATIENCE_SECONDS = 0.05
 
 
@@ -27,6 +27,12 @@ class Feed(Protocol):
     is_pipe: bool
     """If so, `advance` itself waits a moment for data, and a failure is the end."""
     has_ended: bool
+    """If so, it is not read again."""
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether no more is expected. A file may still be added to, or replaced."""
+        return self.has_ended
 
     def advance(self) -> bool:
         """Reads what has arrived, and says whether there was any."""
@@ -58,11 +64,15 @@ class Stamp(NamedTuple):
 def while_growing(profile: ProfileData) -> ProfileData:
     """Without the problems that only mean that the rest is yet to come."""
     unfinished = ("damaged",) if profile.format == "memthol" else _UNFINISHED
-    problems = tuple(problem for problem in profile.problems if problem.code not in unfinished)
-    return profile if problems == profile.problems else replace(profile, problems=problems)
+
+    def excused(part: ProfileData) -> ProfileData:
+        return replace(part, problems=tuple(p for p in part.problems if p.code not in unfinished))
+
+    is_cut = any(problem.code in unfinished for problem in profile.problems)
+    return profile.amended(excused) if is_cut else profile
 
 
-class PipeFeed:
+class PipeFeed(Feed):
     is_pipe = True
 
     def __init__(
@@ -107,7 +117,7 @@ class PipeFeed:
         return self._whole or self._decoding.snapshot()
 
 
-class FileFeed:
+class FileFeed(Feed):
     """Nothing is read until the file differs from `seen`, so a finished one costs no memory."""
 
     is_pipe = has_ended = False
@@ -122,12 +132,17 @@ class FileFeed:
         self._head = self._tail = b""
         self._whole: ProfileData | None = None
 
+    @property
+    def is_whole(self) -> bool:
+        recording = self._decoding.recording
+        return bool(recording and (recording.has_ended or self._whole))
+
     def advance(self) -> bool:
         stamp = Stamp.of(self._path)
         if not stamp:
             return False
         if stamp == self._seen:
-            return self._read_whole(stamp)
+            return self._give_up_on_recording(stamp) or self._read_whole(stamp)
         before, self._seen = self._seen, stamp
         try:
             file = Path(self._path).open("rb")  # noqa: SIM115
@@ -153,6 +168,14 @@ class FileFeed:
         file.seek(self._offset - len(self._tail))
         return head == self._head and file.read(len(self._tail)) == self._tail
 
+    def _give_up_on_recording(self, stamp: Stamp) -> bool:
+        """A process that lives writes every second, so the silent ones were killed."""
+        recording = self._decoding.recording
+        if not recording or self.is_whole or stamp.is_fresh:
+            return False
+        self._whole = recording.finish()
+        return True
+
     def _read_whole(self, stamp: Stamp) -> bool:
         """An empty file may be filled with a format that cannot be followed."""
         if self._whole or not self._decoding.undecoded:
@@ -170,7 +193,7 @@ class FileFeed:
         return self._whole or self._decoding.snapshot()
 
 
-class ThreadsFeed:
+class ThreadsFeed(Feed):
     """Several streams are read again whole, and only when a snapshot is wanted."""
 
     is_pipe = has_ended = False

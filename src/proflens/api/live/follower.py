@@ -1,5 +1,6 @@
 """Reads a feed without end, and makes a snapshot of it when somebody looks."""
 
+import gc
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,6 +17,8 @@ State = Literal["still", "waiting", "live", "ended", "failed"]
 _SHORTEST_REST = 0.1
 _REST_PER_SNAPSHOT = 4
 """For each second that one took."""
+_SHARE_BESIDE_A_PROGRAM = 0.1
+"""Of a core, for snapshots and answers together, while a recording's program runs."""
 _LONGEST_HOLD = 10.0
 """How long a page's own questions can keep it from being given a newer snapshot."""
 _PAGE_PATIENCE = 3.0
@@ -58,6 +61,8 @@ class Follower:
         self._arrived = time.monotonic()
         self._rested = self._answered = self._polled = -_LONGEST_HOLD
         self._answering = 0
+        self._last_snapshot = -_LONGEST_HOLD, time.process_time()
+        """When it began, by the clock and in this process's CPU time."""
 
     def start(
         self, warn: Callable[[str], None], give_up: Callable[[ProflensError], None] | None = None
@@ -117,10 +122,17 @@ class Follower:
         return self._is_behind and not (self._is_paused and self._workbench)
 
     def _look(self) -> None:
-        if self._is_due() and time.monotonic() >= self._rested:
+        if self._is_due() and time.monotonic() >= self._rested and not self._is_over_share():
             self._is_wanted = True
             self._changed.notify_all()
             self._changed.wait_for(lambda: not self._is_wanted, _LOOK_PATIENCE)
+
+    def _is_over_share(self) -> bool:
+        """The viewer must not disturb what is being recorded."""
+        if self._state != "live" or not (self._workbench and self._workbench.parts):
+            return False
+        began, used = self._last_snapshot
+        return time.process_time() - used > _SHARE_BESIDE_A_PROGRAM * (time.monotonic() - began)
 
     def _follow(self, feed: Feed) -> None:
         while True:
@@ -149,16 +161,18 @@ class Follower:
         with self._changed:
             self._arrived, self._is_behind = time.monotonic(), True
             self._unsettled = self._error = None
-            if feed.has_ended:
+            if feed.is_whole:
                 self._state = "ended"
             elif self._state != "waiting":
                 self._state = "live"
         return True
 
     def _snapshot(self, feed: Feed) -> None:
-        began = time.monotonic()
+        began, _ = self._last_snapshot = time.monotonic(), time.process_time()
         profile = feed.snapshot()
-        is_shown = not profile or self._show(profile, feed.has_ended)
+        is_shown = not profile or self._show(profile, feed.is_whole)
+        if profile and profile.parts:
+            gc.collect()  # The last snapshot's parts refer to each other, and hold large tables.
         with self._changed:
             self._is_behind, self._is_wanted = not is_shown, False
             if self._state in ("live", "waiting"):

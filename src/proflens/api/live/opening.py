@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from proflens.api.live.decoding import FOLLOWED, followed_format
+from proflens.api.live.decoding import FOLLOWED, decoder_for, followed_format
 from proflens.api.live.feeds import Feed, FileFeed, PipeFeed, Stamp, ThreadsFeed, while_growing
 from proflens.api.live.follower import Follower
 from proflens.api.live.pipe import Pipe, is_pipe, standard_input
@@ -25,7 +26,7 @@ def name_of(argument: str) -> str:
 
 def named(profile: ProfileData, argument: str) -> ProfileData:
     name = name_of(argument)
-    return replace(profile, name=name, inputs=(name,), arguments=(argument,))
+    return profile.amended(partial(replace, name=name, inputs=(name,), arguments=(argument,)))
 
 
 def follow_files(
@@ -106,5 +107,11 @@ def _is_yet_to_start(path: Path) -> bool:
     with path.open("rb") as file:
         head = file.read(HEAD_BYTES)
     stamp = Stamp.of(path)
-    may_grow = stamp and stamp.is_fresh and len(head) < HEAD_BYTES
-    return not head or bool(may_grow and followed_format(head, "", None) == "memtrace")
+    found = stamp and stamp.is_fresh and followed_format(head, "", None)
+    if found == "recording":
+        try:
+            decoder_for(found).feed(head)
+        except InputError:  # No further bytes can mend that.
+            return False
+        return True
+    return not head or (found == "memtrace" and len(head) < HEAD_BYTES)

@@ -4,13 +4,17 @@ from typing import Any
 
 from proflens.analysis.filtering import usable_filters
 from proflens.analysis.grouping import grouping_names
-from proflens.api.viewer.workbench import Answer, Question
+from proflens.api.viewer.workbench import OF_STACKS, Answer, Question, Workbench
 from proflens.model.filters import SPECS, flag_of
 from proflens.model.profile import ProfileData
 
 
 def about(question: Question) -> Answer:
     workbench = question.workbench
+    return _part(workbench) | {"parts": [_part(workbench.part(kind)) for kind in workbench.parts]}
+
+
+def _part(workbench: Workbench) -> dict[str, Any]:
     data = workbench.new.data
     sides = [side.data for side in (workbench.old, workbench.new) if side]
     usable = set.intersection(*(set(usable_filters(side)) for side in sides))
@@ -64,5 +68,6 @@ def _filter(name: str) -> dict[str, Any]:
         "aliases": [alias for alias in aliases if alias.startswith("-")],
         "placeholder": syntax.placeholder,
         "repeats": syntax.repeats,
+        "of_stacks": name in OF_STACKS,
         "help": help_text,
     }

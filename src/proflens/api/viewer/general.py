@@ -11,6 +11,7 @@ from proflens.analysis.lines import line_costs
 from proflens.analysis.moments import time_of, window_of
 from proflens.analysis.selection import Selection
 from proflens.analysis.summary import summarise, total_of
+from proflens.analysis.zones.frame_times import chosen_threads
 from proflens.analysis.zones.windows import WINDOWING, period_around
 from proflens.api.profile import Profile, diff
 from proflens.api.viewer.workbench import Answer, Question
@@ -59,6 +60,8 @@ def callees(question: Question) -> Any:
 
 def timeline(question: Question) -> Any:
     metric, by = question.get("metric"), question.get("by")
+    if not metric and question.workbench.parts and question.profile.kind == "samples":
+        metric = "cpu"  # Every thread is sampled all the time, so their number shows nothing.
     # Sums over short periods only show the rhythm of the frames or of the sampler.
     usual = _POINTS if question.profile.kind == "heap" else _POINTS // 4
     points = question.count("points", usual, _MOST_POINTS)
@@ -69,11 +72,20 @@ def moments(question: Question) -> Answer:
     """The times that the filters mean, which may be written as `25%`, `peak` or in frames."""
     selection = question.selection()
     data, query = selection.profile, selection.query
-    period = period_around(selection.windows, window_of(data, query))
-    return {
-        "period": [*period] if query.only(*WINDOWING).filters else None,
-        "at": query.at and time_of(data, query.at.value),
-    }
+    return {"period": selected_period(question), "at": query.at and time_of(data, query.at.value)}
+
+
+def selected_period(question: Question) -> list[int] | None:
+    profile = question.profile
+    if not profile.query.only(*WINDOWING).filters:
+        return None
+    if "zones" in profile.parts:
+        profile = question.of_part("zones").profile
+    data, query = profile.data, profile.query
+    windows = Selection(data, query).windows
+    if windows and data.parts:
+        windows = [windows[thread] for thread in chosen_threads(data, query)]
+    return [*period_around(windows, window_of(data, query))]
 
 
 def flame_graph(question: Question) -> Answer:

@@ -32,12 +32,19 @@ def answer(workbench: Workbench, name: str, params: Pairs) -> str:
 
 
 def plain_answer(workbench: Workbench, name: str, params: Pairs) -> Any:
-    """A question of one kind is `KIND.NAME`, and is in that module's `QUESTIONS`."""
+    """A question of one kind is `KIND.NAME`, and is in that module's `QUESTIONS`.
+
+    The parameter `kind` says which part of a recording is meant.
+    """
+    if part := dict(params).get("kind"):
+        workbench = workbench.part(part)
     kind, _, own_name = name.partition(".")
     if name in QUESTIONS:
         module, _, function = QUESTIONS[name].partition(".")
         work = getattr(import_module(f"{__package__}.{module}"), function)
-    elif kind in _BY_KIND and kind == workbench.new.kind:
+    elif (kind in _BY_KIND and kind == workbench.new.kind) or (
+        kind == "recording" and workbench.parts
+    ):
         work = import_module(f"{__package__}.{kind}").QUESTIONS.get(own_name)
     else:
         work = None

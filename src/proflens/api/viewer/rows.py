@@ -1,10 +1,9 @@
 """What a row that was clicked stands for, and so what can be asked and done about it."""
 
-import re
-
 from proflens.analysis.filtering import usable_filters
 from proflens.api.profile import Profile
 from proflens.api.viewer.workbench import FILTER, Answer, Question
+from proflens.model.patterns import exactly
 
 _OF_STACKS = {"Focus": "focus", "Ignore": "ignore", "Hide": "hide"}
 
@@ -25,11 +24,6 @@ def row(question: Question) -> Answer:
     }
 
 
-def exactly(name: str) -> str:
-    """A pattern for this name and no other."""
-    return "re:^" + re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", name) + "$"
-
-
 def _is_location(profile: Profile, name: str) -> bool:
     return name in profile.data.locations.name.names[1:]
 
@@ -48,7 +42,7 @@ def _filters(
         pattern = exactly(name).removesuffix("$") + r"(\.|$)"
     elif name in question.all(f"{FILTER}group"):
         pattern = name
-    elif by in ("thread", "process", "heap", "tier") and by in usable_filters(data):
+    elif by in ("thread", "process", "zone", "heap", "tier") and by in usable_filters(data):
         return [("Keep only this", FILTER + by, name if by in ("heap", "tier") else exactly(name))]
     else:
         return []

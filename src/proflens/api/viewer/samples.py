@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from proflens.api.viewer.rows import exactly
 from proflens.api.viewer.workbench import Answer, Pairs, Question, Workbench
+from proflens.model.patterns import exactly
 
 _MOST_TRACKS = 24
 _POINTS = 200

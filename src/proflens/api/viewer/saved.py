@@ -2,6 +2,8 @@
 
 import gzip
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -31,7 +33,31 @@ def saved_page(workbench: Workbench, most_bytes: int = MOST_BYTES) -> str:
     about = saving.add("about", [])
     if about is None:
         raise QueryError("the names of this profile's files and metrics alone are too long to save")
-    chosen = dict(workbench.start).get("metric")
+    if workbench.parts:
+        _add_recording(saving, workbench)
+    else:
+        _add_profile(saving, workbench, dict(workbench.start).get("metric"))
+    for part in (about, *about["parts"]):
+        words = _filter_words(workbench.part(part["kind"]))
+        part["saved"] = {"filters": words, "notes": [*saving.notes]}
+    return page(gzip.compress(_encoded([*saving.answers.values()]), mtime=0))
+
+
+def _add_recording(saving: "_Saving", workbench: Workbench) -> None:
+    """The timeline and each part get an equal share of the room, and pass on what they leave."""
+    from proflens.api.viewer import recording
+
+    shares = len(workbench.parts) + 1
+    with saving.share(shares):
+        for question, params in recording.saved_questions(workbench):
+            saving.add(question, params)
+    for index, kind in enumerate(workbench.parts, 1):
+        chosen = dict(workbench.start).get("metric") if kind == workbench.new.kind else None
+        with saving.share(shares - index, kind):
+            _add_profile(saving, workbench.part(kind), chosen)
+
+
+def _add_profile(saving: "_Saving", workbench: Workbench, chosen: str | None) -> None:
     names = [metric.name for metric in workbench.metrics]
     metrics = [[("metric", name)] if name != workbench.implied_metric else [] for name in names]
     metrics.sort(key=lambda params: params != [("metric", chosen)])
@@ -60,8 +86,6 @@ def saved_page(workbench: Workbench, most_bytes: int = MOST_BYTES) -> str:
         for question, asked in own.saved_questions(workbench, metric):
             saving.add(question, [*side, *asked])
     _add_details(saving, workbench, selections[0])
-    about["saved"] = {"filters": _filter_words(workbench), "notes": [*saving.notes]}
-    return page(gzip.compress(_encoded([*saving.answers.values()]), mtime=0))
 
 
 class _Saving:
@@ -71,12 +95,23 @@ class _Saving:
         self.notes: dict[str, None] = {}
         self.first_rows: list[dict[str, Any]] = []
         self._has_told_of_trees = False
+        self._part: Pairs = ()
+
+    @contextmanager
+    def share(self, shares: int, kind: str | None = None) -> Iterator[None]:
+        """Meanwhile, there is one share of the room, and questions are about that kind of part."""
+        kept = self.room - self.room // shares
+        self.room -= kept
+        self._part, self.first_rows = [("kind", kind)] if kind else [], []
+        yield
+        self.room += kept
 
     def add(
         self, question: str, params: Pairs, unsaid: Pairs = (), most: float | None = None
     ) -> Any:
         """Gives the answer, or None if there is none or it does not fit. The page leaves out
         the parameters that are `unsaid`."""
+        params = [*params, *self._part]
         key = question, *sorted(params)
         if key in self.answers:
             return self.answers[key]["answer"]
@@ -137,7 +172,8 @@ def _add_details(saving: _Saving, workbench: Workbench, selection: Pairs) -> Non
     work = len(data.stacks) + len(data.events)
     costliest = [row["name"] for row in saving.first_rows]
     explained = costliest[: min(_MOST_DETAILS, _DETAIL_WORK // work // 4)]
-    with_cards = [dict(each["params"]).get("name") for each in saving.answers.values()]
+    asked = [dict(each["params"]) for each in saving.answers.values()]
+    with_cards = [each.get("name") for each in asked if each.get("kind", data.kind) == data.kind]
     for name in dict.fromkeys(filter(None, [*costliest[:_MOST_DETAILS], *with_cards])):
         row = saving.add("row", [("name", name)]) or {}
         side: Pairs = [("side", row["side"])] if row.get("side") else []

@@ -1,11 +1,12 @@
 """The profiles that a viewer shows, and a question about them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from proflens.analysis.filtering import SETTINGS
+from proflens.analysis.filtering import SETTINGS, usable_filters
+from proflens.analysis.moments import time_of
 from proflens.analysis.pairing import default_metric
 from proflens.analysis.selection import Selection
 from proflens.api.profile import Profile
@@ -20,6 +21,8 @@ Pairs = Sequence[tuple[str, str]]
 Answer = Mapping[str, Any]
 
 FILTER = "f."
+OF_STACKS = ("where", "focus", "ignore", "stack", "ignore_stack", "hide", "own", "group")
+"""In a recording, these filters name either zones or functions, and so suit only some parts."""
 _SWITCHES = {"true": True, "false": False}
 
 
@@ -32,6 +35,16 @@ class Workbench:
     """Those of the command line that it takes to read the same files again."""
     start: Pairs = ()
     """The state that the page starts in."""
+
+    @property
+    def parts(self) -> list[str]:
+        """If a recording is shown: the kinds of part that both sides have."""
+        kinds = self.new.data.parts or ()
+        return [kind for kind in kinds if not self.old or kind in self.old.parts]
+
+    def part(self, kind: str) -> "Workbench":
+        new, old = self.new.part(kind), self.old and self.old.part(kind)
+        return replace(self, new=_within_reach(new), old=old and _within_reach(old))
 
     @property
     def metrics(self) -> list[Metric]:
@@ -88,17 +101,42 @@ class Question:
         """The side that is shown, with the filters."""
         old = self.workbench.old
         side = old if old and self.get("side") == "old" else self.workbench.new
-        return side.where(**filters_of(self._params))
+        return self._filtered(side)
 
     @cached_property
     def baseline(self) -> Profile | None:
         """The old side with the filters, if the two are being compared."""
         old = self.workbench.old
-        return old.where(**filters_of(self._params)) if old and not self.get("side") else None
+        return self._filtered(old) if old and not self.get("side") else None
+
+    def of_part(self, kind: str) -> "Question":
+        """The same about another part of a recording."""
+        is_alike = (kind == "zones") == (self.workbench.new.kind == "zones")
+        params = [p for p in self._params if is_alike or p[0].removeprefix(FILTER) not in OF_STACKS]
+        return Question(self.workbench.part(kind), params)
+
+    def _filtered(self, side: Profile) -> Profile:
+        filters = filters_of(self._params)
+        if not side.data.parts:
+            return side.where(**filters)
+        if side.kind != "heap" and "heap" in side.parts:
+            for name in (name for name in ("from_", "until") if filters.get(name) == "peak"):
+                filters[name] = f"{time_of(side.data.part('heap'), 'peak')}ns"
+        unusable = _unusable(side)
+        return side.where(**{name: filters[name] for name in filters if name not in unusable})
 
     def selection(self, profile: Profile | None = None) -> Selection:
         profile = profile or self.profile
         return Selection(profile.data, profile.query.measuring(**self.measure))
+
+
+def _unusable(part: Profile) -> set[str]:
+    """The filters that are left to the other parts of its recording."""
+    return SPECS.keys() - usable_filters(part.data) if part.data.parts else set()
+
+
+def _within_reach(part: Profile) -> Profile:
+    return Profile(part.data, part.query.without(*_unusable(part)))
 
 
 def filters_of(params: Pairs) -> Any:

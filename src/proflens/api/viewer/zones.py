@@ -34,11 +34,13 @@ def _frames(question: Question) -> Answer:
     frames = question.profile.frames(frame_budget=question.get("budget"), n=_WORST, points=_POINTS)
     times = _times(question)
     has_threads = sum(thread.frames > 0 for thread in frames.threads) > 1
-    plain = "count hint rate median p95 p99 max slow sustained budget over_budget points last"
+    plain = (
+        "count process hint rate median p95 p99 max slow sustained budget over_budget points last"
+    )
     is_unframed = not len(times.real_lineup.start)
     return {
         **{name: getattr(frames, name) for name in plain.split()},
-        "worst": [_finding(frame, has_threads) for frame in frames.worst],
+        "worst": [finding_of(frame, has_threads) for frame in frames.worst],
         "pauses": [p._asdict() | {"start": str(p.start)} for p in frames.pauses if p.unusual],
         "candidates": landmarks.frame_candidates(times.selection) if is_unframed else [],
     } | (
@@ -66,7 +68,7 @@ def _frame(question: Question) -> Answer:
     blamed = [] if is_moved else landmarks.blamed_zones(times, tree.frame)
     return {
         "frame": {
-            **_finding(tree.frame, len(tree.threads) > 1),
+            **finding_of(tree.frame, len(tree.threads) > 1),
             "missing": missing,
             "start": str(start),
             "span": stop - start,
@@ -79,21 +81,22 @@ def _frame(question: Question) -> Answer:
     }
 
 
-def _timeline(question: Question) -> Answer:
-    times = _times(question)
-    period, pixel = _period_and_pixel(question, times)
+def screen_of(question: Question) -> Screen:
     top = question.count("top", 0, LATEST_TIME)
-    screen = Screen(
-        period,
-        pixel,
+    return Screen(
+        *_period_and_pixel(question),
         range(top, top + question.count("rows", _MOST_ROWS, _MOST_ROWS)),
         set(map(parse_count, question.all("open"))),
         question.get("search") or "",
     )
+
+
+def _timeline(question: Question) -> Answer:
+    screen = screen_of(question)
     return {
-        "start": str(period.start),
-        **bands_on(_drawn(question), screen)._asdict(),
-        "frames": landmarks.frame_spans(times, period),
+        "start": str(screen.period.start),
+        **bands_on(drawn(question), screen)._asdict(),
+        "frames": landmarks.frame_spans(_times(question), screen.period),
     }
 
 
@@ -135,15 +138,16 @@ def _selection(question: Question) -> Selection:
     return Selection(question.profile.data, question.profile.query)
 
 
-def _drawn(question: Question) -> Selection:
+def drawn(question: Question) -> Selection:
     """Zones that do not pass are drawn in grey, unless the page must not hold them."""
     if not question.workbench.is_cut:
         return _selection(question)
     data, query = question.profile.data, question.profile.query
-    return Selection(zone_excerpt(Selection(data, query.without("thread"))), query.only("thread"))
+    whose = ("thread", "process")
+    return Selection(zone_excerpt(Selection(data, query.without(*whose))), query.only(*whose))
 
 
-def _finding(frame: FrameFinding, has_threads: bool) -> dict[str, Any]:
+def finding_of(frame: FrameFinding, has_threads: bool) -> dict[str, Any]:
     plain = "index duration usual slow thread cause late_start"
     return {
         **{name: getattr(frame, name) for name in plain.split()},
@@ -151,19 +155,20 @@ def _finding(frame: FrameFinding, has_threads: bool) -> dict[str, Any]:
     }
 
 
-def _period_and_pixel(question: Question, times: FrameTimes) -> tuple[Period, int]:
+def _period_and_pixel(question: Question) -> tuple[Period, int]:
     """Without a `start`: a frame and as much again on either side, or else the whole run."""
     if question.get("start") is not None:
         start = question.count("start", 0, LATEST_TIME - 1)
         span = max(1, min(parse_count(question.need("span")), LATEST_TIME - start))
         pixels = max(1, question.count("pixels", _SAVED_PIXELS, _MOST_PIXELS))
     elif (asked := question.get("frame")) is not None:
+        times = _times(question)
         if (number := parse_count(asked)) not in times.numbers:
             raise QueryError(f"there is no frame {asked}")
         first, stop = landmarks.period_of_frame(times, number)
         start = max(0, 2 * first - stop)
         span, pixels = min(2 * stop - first + 1, LATEST_TIME) - start, _SAVED_FRAME_PIXELS
     else:
-        start, span, pixels = 0, (times.profile.duration or 0) + 1, _SAVED_PIXELS
+        start, span, pixels = 0, (question.profile.data.duration or 0) + 1, _SAVED_PIXELS
     # Six pixels, the length of a run, must still fit in 64 bits.
     return Period(start, start + span), max(1, min(span // pixels, LATEST_TIME >> 8))

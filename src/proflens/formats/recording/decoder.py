@@ -38,6 +38,12 @@ class RecordingDecoder:
     def feed(self, data: bytes) -> None:
         self._blocks.feed(data)
 
+    @property
+    def has_ended(self) -> bool:
+        """Whether every process so far has closed its streams."""
+        processes = self._blocks.processes.values()
+        return bool(processes) and all(process.ending != Ending.NONE for process in processes)
+
     def snapshot(self) -> ProfileData:
         """The profile of the whole blocks so far. Later input does not change it."""
         processes = [process.snapshot() for process in self._blocks.processes.values()]

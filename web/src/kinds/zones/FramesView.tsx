@@ -3,10 +3,11 @@ import { useKeys } from "../../keys";
 import { Answered } from "../../parts/Answered";
 import { Search, Toolbar } from "../../parts/Controls";
 import { useAnswer } from "../../source";
-import { type Changes, flag, update } from "../../state";
+import { flag, update } from "../../state";
 import { Entry } from "./Entry";
 import { Explanation } from "./Explanation";
 import { FrameGraph } from "./FrameGraph";
+import { type Move, Moves } from "./Moves";
 import { type Frame, zoneParams } from "./payloads";
 import { around, atFrame, periodText } from "./period";
 import { Timeline } from "./Timeline";
@@ -38,8 +39,6 @@ export function FramesView() {
   );
 }
 
-type Move = [label: string, key: string, help: string, changes: Changes | null];
-
 function Steering({ frame, isLoading }: { frame: Frame | null | undefined; isLoading: boolean }) {
   const { about, state } = usePage();
   const to = (number?: number | null) => (number == null ? null : atFrame(number));
@@ -62,33 +61,12 @@ function Steering({ frame, isLoading }: { frame: Frame | null | undefined; isLoa
   const explain = () => update({ wide: flag(!state.is("wide")) });
   const showCause = () => frame?.cause != null && select({ name: frame.cause });
   useKeys([
-    ...[...steps, ...zooms].map(([, key, help, changes]) => ({
-      keys: [key],
-      help,
-      run: () => changes && update(changes),
-    })),
     { keys: ["e"], help: "Hide or show the explanation", run: explain },
     { keys: ["Enter"], help: "Show the cause's details", run: showCause },
   ]);
-  const buttons = (moves: Move[]) => (
-    <span class={moves.length > 1 ? "segments" : ""}>
-      {moves.map(([label, key, help, changes]) => (
-        <button
-          key={key}
-          type="button"
-          aria-label={help}
-          title={`${help} (${key})`}
-          disabled={!changes}
-          onClick={() => changes && update(changes)}
-        >
-          {label}
-        </button>
-      ))}
-    </span>
-  );
   return (
     <Toolbar>
-      {hasFrames && buttons(steps)}
+      {hasFrames && <Moves moves={steps} />}
       {hasFrames && (
         <Entry
           label="Go to frame"
@@ -98,7 +76,7 @@ function Steering({ frame, isLoading }: { frame: Frame | null | undefined; isLoa
           onEnter={(number) => update(atFrame(number))}
         />
       )}
-      {buttons(hasFrames ? zooms : zooms.slice(-1))}
+      <Moves moves={hasFrames ? zooms : zooms.slice(-1)} />
       <span class="spacer" />
       <Search />
       {frame && !selected(state) && (

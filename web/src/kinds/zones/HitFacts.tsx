@@ -4,7 +4,12 @@ import { frameOf, type Hit, type Shot, shareOfFrame } from "./draw";
 import { instant } from "./period";
 
 /** What the tooltip says of a part of the timeline. */
-export function HitFacts({ shot, hit }: { shot: Shot; hit: Exclude<Hit, { kind: "band" }> }) {
+export function HitFacts(props: {
+  shot: Shot;
+  hit: Exclude<Hit, { kind: "band" }>;
+  onClick?: string;
+}) {
+  const { shot, hit, onClick = "for details" } = props;
   const { boxes, frames, names, start } = shot.scene;
   const { index } = hit;
   const at = (time: number) => ["At", instant(BigInt(start) + BigInt(time))] as const;
@@ -44,7 +49,7 @@ export function HitFacts({ shot, hit }: { shot: Shot; hit: Exclude<Hit, { kind: 
         ]}
       />
       {!boxes.emphasis[index] && <p class="dim">Left out by the filters</p>}
-      <p class="dim">Click for details, double-click to zoom</p>
+      <p class="dim">Click {onClick}, double-click to zoom</p>
     </>
   );
 }

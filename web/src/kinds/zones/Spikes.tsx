@@ -1,6 +1,7 @@
 import { usePage } from "../../context";
 import { Answered } from "../../parts/Answered";
 import { Card } from "../../parts/Controls";
+import { ofFrame } from "../../recording/selection";
 import { useAnswer } from "../../source";
 import { update } from "../../state";
 import { change, count, duration, number, shownName } from "../../units";
@@ -26,6 +27,9 @@ export function Spikes() {
 
 function Findings({ frames }: { frames: Frames }) {
   const slow = frames.slow + frames.sustained;
+  const isRecording = usePage().about.parts.length > 0;
+  const show = (frame: number) =>
+    update(isRecording ? { ...ofFrame(frames.process, frame), view: null } : atFrame(frame));
   return (
     <>
       <p>
@@ -38,7 +42,7 @@ function Findings({ frames }: { frames: Frames }) {
       {frames.worst
         .filter((frame) => frame.slow)
         .map(({ index, duration: time, usual, words: [cause, ...details] }) => (
-          <button key={index} type="button" class="spike" onClick={() => update(atFrame(index))}>
+          <button key={index} type="button" class="spike" onClick={() => show(index)}>
             <span>Frame {index}</span>
             <strong>{duration(time)}</strong>
             <span class={cause.style}>{cause.text}</span>

@@ -107,7 +107,7 @@ function drawFrameBounds(pen: Pen, shot: Shot): void {
   });
 }
 
-function drawBoxes(pen: Pen, shot: Shot): void {
+export function drawBoxes(pen: Pen, shot: Shot): void {
   const { boxes, names } = shot.scene;
   const at = scaleOf(shot);
   const [ink, grey] = [themeColour("text"), quiet(shot.isDark)];
@@ -151,7 +151,7 @@ function drawBoxes(pen: Pen, shot: Shot): void {
   pen.globalAlpha = 1;
 }
 
-function drawTrace(pen: Pen, shot: Shot, trace: Trace): void {
+export function drawTrace(pen: Pen, shot: Shot, trace: Trace): void {
   if (!isSeen(shot, trace.row, TRACE_ROWS)) return;
   const at = scaleOf(shot);
   const [top, bottom] = [topOf(shot, trace.row), topOf(shot, trace.row + TRACE_ROWS) - 2];
@@ -180,6 +180,14 @@ function drawTrace(pen: Pen, shot: Shot, trace: Trace): void {
   pen.fillText(`${number(trace.least)} to ${number(trace.most)}`, used + 14, top + 12);
 }
 
+export function foldedText(band: Band): string {
+  const more = [
+    band.more_lanes && count(band.more_lanes, "deeper level"),
+    band.more_traces && count(band.more_traces, "more variable"),
+  ].filter(Boolean);
+  return more.length ? `Show ${more.join(" and ")}` : "";
+}
+
 function drawHeading(pen: Pen, shot: Shot, band: Band): void {
   if (!isSeen(shot, band.row)) return;
   const y = topOf(shot, band.row);
@@ -189,12 +197,8 @@ function drawHeading(pen: Pen, shot: Shot, band: Band): void {
   pen.font = `600 ${FONT}`;
   const used = drawLabel(pen, band.name, 6, y + 11, shot.size.width / 2);
   pen.font = FONT;
-  const more = [
-    band.more_lanes && count(band.more_lanes, "deeper level"),
-    band.more_traces && count(band.more_traces, "more variable"),
-  ].filter(Boolean);
   pen.fillStyle = themeColour("accent");
-  if (more.length) pen.fillText(`Show ${more.join(" and ")}`, used + 16, y + 11);
+  pen.fillText(foldedText(band), used + 16, y + 11);
 }
 
 /** Names the thread whose heading has been scrolled away. */
@@ -232,7 +236,7 @@ function drawBlame(pen: Pen, shot: Shot, frame: Frame): void {
   drawLabel(pen, frame.words[0].text, left + 8, y + ROW / 2, right - left - 12);
 }
 
-function drawRuler(pen: Pen, shot: Shot): void {
+export function drawRuler(pen: Pen, shot: Shot): void {
   const { period, size, scene } = shot;
   const [ink, dim, line, worse] = ["text", "dim", "line", "worse"].map(themeColour);
   pen.clearRect(0, 0, size.width, RULER);

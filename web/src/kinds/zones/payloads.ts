@@ -19,6 +19,8 @@ export interface Finding {
 
 export interface Frames {
   count: number;
+  /** Whose they are, if a recording has several processes. */
+  process: string | null;
   hint: string | null;
   rate: number | null;
   median: number;

@@ -32,7 +32,7 @@ export function useScene(
   return period ? answer : { loading: true };
 }
 
-function rowsAround(top: number, { height }: Size): Pairs {
+export function rowsAround(top: number, { height }: Size): Pairs {
   const first = Math.max(0, Math.floor(top / ROW / PAGE) - 1) * PAGE;
   return [
     ["top", `${first}`],
