@@ -217,17 +217,19 @@ def test_a_ctf_file_is_a_memtrace_trace_for_each_process(recorder):
     recorder.path = recorder.folder / "app.ctf"
     done = recorder.run(
         """
-        import os
+        import os, time
         def parent(): return bytes(40 << 20)
+        kept = []
         def child(): return bytes(80 << 20)
         if (pid := os.fork()) == 0:
             child(), os._exit(0)
-        os.wait(), parent(), print(pid)
+        os.wait(), kept.append(parent()), print(pid), time.sleep(0.5)
         """
     )
     profile = proflens.open(recorder.path, strict=True)
     assert (profile.format, profile.data.details["format_version"]) == ("memtrace", 2)
     assert own(profile)["parent"] == close_to(40 * MIB, 512 << 10)
+    assert profile.data.duration > 0.5e9
     assert "child" not in own(profile)
     of_child = proflens.open(recorder.folder / f"app.{done.stdout.strip()}.ctf", strict=True)
     assert own(of_child)["child"] == close_to(80 * MIB, 512 << 10)

@@ -220,6 +220,15 @@ def test_mistakes_show_whether_or_not_anything_records():
     assert pickle.loads(pickle.dumps(zone("a"))).name == "a"
 
 
+def test_a_zone_works_on_an_exit_stack(recorded):
+    def program():
+        with contextlib.ExitStack() as stack:
+            assert stack.enter_context(zone("a")) is zone("a")
+            stack.enter_context(zone("b"))
+
+    assert paths(recorded(program)) == {("a",): 1, ("a", "b"): 1}
+
+
 def test_zones_that_straddle_the_recording_do_no_harm(tmp_path):
     recording = proflens.record(tmp_path / "run.proflens", zones=True)
     with zone("before"):

@@ -1,9 +1,9 @@
 """What one zone costs, loop included, beside a context manager in C that does nothing."""
 
-import shlex
+import shutil
 import statistics
 import subprocess
-import sysconfig
+import sys
 import time
 from contextlib import nullcontext
 from importlib import util
@@ -59,8 +59,14 @@ def _time(statement: str, names: dict[str, object], count: int) -> Times:
 
 def _empty_context(folder: str) -> object:
     """Those of the standard library all do some work, which would flatter a zone."""
-    source, built = Path(__file__).with_name("empty_context.c"), f"{folder}/empty_context.so"
-    compiler = shlex.split(sysconfig.get_config_var("CC"))
-    options = ["-O2", "-shared", "-fPIC", f"-I{sysconfig.get_path('include')}", "-o", built]
-    subprocess.run([*compiler, *options, source], check=True)
-    return util.module_from_spec(util.spec_from_file_location("empty_context", built)).Empty()
+    source = shutil.copy(Path(__file__).with_name("empty_context.py"), folder)
+    subprocess.run(
+        [sys.executable, "-m", "Cython.Build.Cythonize", "-i3q", source],
+        check=True,
+        capture_output=True,
+    )
+    (built,) = Path(folder).glob("empty_context*.so")
+    spec = util.spec_from_file_location("empty_context", built)
+    module = util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module.Empty()

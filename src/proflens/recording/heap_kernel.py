@@ -94,6 +94,8 @@ class HeapRecorder(Recorder):
 
     def drain(self) -> cython.void:
         self._encoder.flush()
+        if self.journal.is_leaving or now() >= self.journal.deadline:
+            self._encoder.mark_time(self._microseconds())
         self.journal.put_section(_PLACES, _HEAP, cython.address(self._walker.places.records))
         self.journal.put_section(_LABELS, _HEAP, cython.address(self._labels.records))
         self.journal.put_section(_HEAP, 0, cython.address(self._encoder.data))

@@ -39,7 +39,7 @@ _LABELS = cython.declare(cython.int, Section.LABELS)
 _TORN_SAMPLES = cython.declare(cython.int, Loss.TORN_SAMPLES)
 _CUT_STACKS = cython.declare(cython.int, Loss.CUT_STACKS)
 _TRIES = cython.declare(cython.int, 24)
-_FADING = cython.declare(cython.double, 15 / 16)
+_FADING = cython.declare(cython.double, 0.9375)
 # A new thread is taken to have had a core to itself for this many samples.
 _FIRST_GUESS = cython.declare(cython.double, 2)
 # A list that changes while it is followed could lead in a circle.

@@ -77,6 +77,8 @@ class Session:
 
     def stop(self) -> None:
         """In a forked child, it writes nothing: what it holds is the parent's."""
+        if self.cpu:
+            self.cpu.stop_thread()  # First, or it would sample what follows.
         self._undo.close()
         self._write_last()
         process_kernel.leave_termination_alone()

@@ -26,6 +26,23 @@ _named = cython.declare(dict[str, "NamedZone"], {})
 
 @cython.final
 @cython.cclass
+class _BoundOnce:
+    """Stands for a method. Binding two afresh for each `with` would be a third of its cost."""
+
+    _is_exit: cython.bint
+
+    def __init__(self, is_exit: bool) -> None:
+        self._is_exit = is_exit
+
+    def __get__(self, instance: object, owner: object) -> Any:
+        if type(instance) is not NamedZone:
+            return NamedZone._leave if self._is_exit else NamedZone._enter
+        named: NamedZone = cython.cast(NamedZone, instance)
+        return named._bound_leave if self._is_exit else named._bound_enter
+
+
+@cython.final
+@cython.cclass
 class NamedZone:
     """A context manager and a decorator. One can be used by many threads, and inside itself."""
 
@@ -33,6 +50,11 @@ class NamedZone:
     _info: bytes
     _long_name: bytes
     _explained_to: cython.ulonglong
+    _bound_enter: Any
+    _bound_leave: Any
+
+    __enter__ = _BoundOnce(is_exit=False)
+    __exit__ = _BoundOnce(is_exit=True)
 
     def __init__(self, name: str) -> None:
         self.name, self._long_name = name, b""
@@ -43,15 +65,16 @@ class NamedZone:
             self._long_name = text
             text = tharsis.shortened(text, tharsis.LONGEST_NAME - len(ending)) + ending
         self._info = tharsis.info(text)
+        self._bound_enter, self._bound_leave = self._enter, self._leave
 
     @cython.binding(False)
-    def __enter__(self) -> Self:
+    def _enter(self) -> Self:
         if _is_on():
             _recorder.enter(self._written())
         return self
 
     @cython.binding(False)
-    def __exit__(self, kind: object, error: object, traceback: object, /) -> None:
+    def _leave(self, kind: object, error: object, traceback: object, /) -> None:
         if _is_on():
             _recorder.leave(self._info)
 
@@ -139,10 +162,10 @@ def _is_on() -> cython.bint:
 
 @cython.cfunc
 def _zone_called(name: Any) -> NamedZone:
-    if not isinstance(name, str):
-        raise TypeError(f"a name must be a string, not {type(name).__name__}")
     named: NamedZone | None = _named.get(name)
     if named is None:
+        if not isinstance(name, str):
+            raise TypeError(f"a name must be a string, not {type(name).__name__}")
         if len(_named) >= _MOST_CACHED:
             _named.clear()
         named = _named[name] = NamedZone(str.__str__(name))

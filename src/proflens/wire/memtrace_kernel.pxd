@@ -39,6 +39,7 @@ cdef class TraceEncoder:
     ) except -1 nogil
     cdef void promote(self, long long time, long long block) noexcept nogil
     cdef void collect(self, long long time, long long block) noexcept nogil
+    cdef void mark_time(self, long long time) noexcept nogil
     cdef void flush(self) noexcept nogil
     cdef void _put_definitions(self) noexcept nogil
     cdef void _put_header(self, Py_ssize_t size, bint has_events) noexcept nogil

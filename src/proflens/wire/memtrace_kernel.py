@@ -150,6 +150,12 @@ class TraceEncoder:
         self._verifier[1], self._verifier[2] = self._cache.successor[at], self._cache.code[at]
         self._undefined.size, self._used, self._id_begin = 0, 0, self._next_id
 
+    def mark_time(self, time: cython.longlong) -> cython.void:
+        """An empty packet, which says that the trace went on until then."""
+        self.flush()
+        self._time_begin = time
+        self._put_header(0, False)
+
     def _put_definitions(self) -> cython.void:
         self._put_header(self._definitions.size, False)
         put(cython.address(self.data), self._definitions.data, self._definitions.size)

@@ -146,7 +146,7 @@ class _Trace:
             expected,
         )
         self._domain_runs: list[tuple[int, int]] = []  # domain, first row
-        self._foreign_packets = 0
+        self._foreign_packets = self._quiet_until = 0
 
     def read_packet(self, header: Header, body: bytes, offset: int, body_offset: int) -> None:
         if header.pid not in self._pids:
@@ -158,6 +158,8 @@ class _Trace:
             return
         first_row = self._events.count
         self._check_ranges(header, offset)
+        if not body and self.info.context == "Python":
+            self._quiet_until = (header.time_end - self._origin) * 1000
         if self._is_repeat(header):
             self._problems.add(
                 "repeated-packet",
@@ -216,7 +218,7 @@ class _Trace:
             metrics=heap_metrics(
                 Noise.SAMPLED if info.sample_rate < 1 else Noise.EXACT, has_promotions=True
             ),
-            duration=self._events.latest_time,
+            duration=max(self._events.latest_time, self._quiet_until),
             clock_origin=self._origin * 1000,
             details={**info._asdict(), "foreign_packets": self._foreign_packets},
             is_python=is_python,
