@@ -7,8 +7,9 @@ import os
 
 import cython
 from cython.cimports.libc.math import ceil, log
+from cython.cimports.libc.string import memset
 from cython.cimports.proflens.recording import system
-from cython.cimports.proflens.recording.blocks_kernel import live
+from cython.cimports.proflens.recording.blocks_kernel import MarkCounts, live, mark_of, marks
 from cython.cimports.proflens.recording.heap_kernel import HeapRecorder
 from cython.cimports.proflens.recording.system import Address, Mutex, lock, uniform, unlock
 from cython.cimports.proflens.recording.table import clear, grow, remove, store
@@ -17,6 +18,7 @@ _NEVER = cython.declare(cython.longlong, 1 << 62)
 _recorder = cython.declare(HeapRecorder, None)
 _is_inherited = cython.declare(cython.bint, False)
 _mutex = cython.declare(Mutex)
+_mark_counts = cython.declare(MarkCounts)
 _random = cython.declare(cython.ulonglong, 0)
 
 
@@ -27,6 +29,8 @@ def record_into(recorder: HeapRecorder | None) -> None:
     lock(cython.address(_mutex))
     _recorder, _random, _is_inherited = cython.cast(HeapRecorder, recorder), seed, False
     clear(cython.address(live))
+    memset(marks, 0, cython.sizeof(marks))
+    memset(_mark_counts, 0, cython.sizeof(MarkCounts))
     unlock(cython.address(_mutex))
     del before
 
@@ -54,6 +58,8 @@ def sample(
         missed: cython.longlong = remove(cython.address(live), key)
         if missed:
             _recorder.freed(missed - 1)
+        else:
+            _count_mark(block, 1)
         store(cython.address(live), key, 1 + _recorder.allocated(size, samples, is_array))
     gap = _draw_gap()
     unlock(cython.address(_mutex))
@@ -67,6 +73,7 @@ def forget(block: Address) -> cython.void:
         held: cython.longlong = remove(cython.address(live), cython.cast(cython.size_t, block))
         if held:
             _recorder.freed(held - 1)
+            _count_mark(block, -1)
     unlock(cython.address(_mutex))
 
 
@@ -74,6 +81,13 @@ def relieve() -> cython.void:
     """Only with the GIL, which keeps the recorder alive."""
     if _is_on() and _recorder.pending() > _recorder.journal.most_pending:
         _recorder.journal.catch_up(_recorder.pending())
+
+
+def _count_mark(block: Address, change: cython.int) -> cython.void:
+    mark: cython.size_t = mark_of(block)
+    bit: cython.uint = cython.cast(cython.uint, 1) << mark % 32
+    _mark_counts[mark] += change
+    marks[mark // 32] = marks[mark // 32] | bit if _mark_counts[mark] else marks[mark // 32] & ~bit
 
 
 def _is_on() -> cython.bint:

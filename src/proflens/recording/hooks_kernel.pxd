@@ -15,5 +15,6 @@ cdef void* _array_realloc(void* context, void* old, size_t size) noexcept nogil
 cdef void _array_free(void* context, void* block, size_t size) noexcept nogil
 cdef void* _counted_by_any_thread(void* block, size_t size, bint is_array) noexcept nogil
 cdef void _forget(void* block) noexcept nogil
-cdef void _set_inside(bint is_inside) noexcept nogil
+cdef void _set_inside_python(bint is_inside) noexcept nogil
+cdef void _set_inside_arrays(bint is_inside) noexcept nogil
 cdef Allocator* _beneath_tracemalloc(Domain domain) noexcept

@@ -8,8 +8,16 @@ from _tracemalloc import is_tracing
 
 import cython
 from cython.cimports.cpython.pycapsule import PyCapsule_GetPointer
-from cython.cimports.proflens.recording import blocks_kernel as blocks
 from cython.cimports.proflens.recording import system
+from cython.cimports.proflens.recording.blocks_kernel import (
+    draw_gap,
+    forget,
+    live,
+    mark_of,
+    marks,
+    relieve,
+    sample,
+)
 from cython.cimports.proflens.recording.interpreter import (
     PYMEM_DOMAIN_MEM,
     PYMEM_DOMAIN_OBJ,
@@ -21,6 +29,7 @@ from cython.cimports.proflens.recording.interpreter import (
     ArrayAllocator,
     ArrayHandlerPointer,
     Domain,
+    PyGILState_Check,
     PyMem_GetAllocator,
     PyMem_SetAllocator,
 )
@@ -36,7 +45,9 @@ _raw = cython.declare(AllocatorPointer, _wrapped + cython.cast(cython.int, PYMEM
 _is_hooked = [False] * 3
 _arrays = cython.declare(ArrayAllocator)
 _handler = cython.declare(ArrayHandlerPointer, cython.NULL)
-_inside = cython.declare(system.pthread_key_t)
+# Whether a request is being handed on: by the thread that has the GIL, or by NumPy on this thread.
+_is_inside_python = cython.declare(cython.bint, False)
+_inside_arrays = cython.declare(system.pthread_key_t)
 # Bytes up to the next pick: for the allocators that need the GIL, and for the others.
 _gap = cython.declare(cython.longlong, 1 << 62)
 _shared_gap = cython.declare(cython.longlong, 1 << 62)
@@ -65,7 +76,7 @@ def install() -> None:
         else:
             PyMem_SetAllocator(domain, cython.address(hook))
         _is_hooked[domain] = True
-    _gap, _shared_gap = blocks.draw_gap(), blocks.draw_gap()
+    _gap, _shared_gap = draw_gap(), draw_gap()
 
 
 def uninstall() -> None:
@@ -116,20 +127,20 @@ def _malloc(context: Address, size: cython.size_t) -> Address:
     if size <= _LARGEST_SMALL and cython.cast(cython.longlong, size) < _gap:
         _gap -= size
         return wrapped.malloc(wrapped.ctx, size)
-    _set_inside(True)
+    _set_inside_python(True)
     return _counted(wrapped.malloc(wrapped.ctx, size), size)
 
 
 def _calloc(context: Address, count: cython.size_t, size: cython.size_t) -> Address:
     wrapped: cython.pointer[Allocator] = cython.cast(AllocatorPointer, context)
-    _set_inside(True)
+    _set_inside_python(True)
     return _counted(wrapped.calloc(wrapped.ctx, count, size), count * size)
 
 
 def _realloc(context: Address, old: Address, size: cython.size_t) -> Address:
     wrapped: cython.pointer[Allocator] = cython.cast(AllocatorPointer, context)
     _forget(old)
-    _set_inside(True)
+    _set_inside_python(True)
     return _counted(wrapped.realloc(wrapped.ctx, old, size), size)
 
 
@@ -141,12 +152,12 @@ def _free(context: Address, block: Address) -> cython.void:
 
 def _counted(block: Address, size: cython.size_t) -> Address:
     global _gap
-    _set_inside(False)
+    _set_inside_python(False)
     if block and cython.cast(cython.longlong, size) < _gap:
         _gap -= size
     elif block:
-        _gap = blocks.sample(block, size, _gap, False)
-        blocks.relieve()
+        _gap = sample(block, size, _gap, False)
+        relieve()
     return block
 
 
@@ -171,18 +182,18 @@ def _raw_free(context: Address, block: Address) -> cython.void:
 
 
 def _array_malloc(context: Address, size: cython.size_t) -> Address:
-    _set_inside(True)
+    _set_inside_arrays(True)
     return _counted_by_any_thread(_arrays.malloc(context, size), size, True)
 
 
 def _array_calloc(context: Address, count: cython.size_t, size: cython.size_t) -> Address:
-    _set_inside(True)
+    _set_inside_arrays(True)
     return _counted_by_any_thread(_arrays.calloc(context, count, size), count * size, True)
 
 
 def _array_realloc(context: Address, old: Address, size: cython.size_t) -> Address:
     _forget(old)
-    _set_inside(True)
+    _set_inside_arrays(True)
     return _counted_by_any_thread(_arrays.realloc(context, old, size), size, True)
 
 
@@ -195,28 +206,39 @@ def _counted_by_any_thread(block: Address, size: cython.size_t, is_array: cython
     global _shared_gap
     length: cython.longlong = size
     if is_array:
-        _set_inside(False)
-    if not block or system.pthread_getspecific(_inside):
+        _set_inside_arrays(False)
+    if _is_inside_python and PyGILState_Check():
+        return block
+    if not block or system.pthread_getspecific(_inside_arrays):
         return block
     gap: cython.longlong = subtract_atomically(cython.address(_shared_gap), length) + length
     if gap <= 0:
         # Another thread is about to draw the next gap. One of our own is as good.
-        gap = blocks.draw_gap()
+        gap = draw_gap()
         if gap <= length:
-            blocks.sample(block, length, gap, is_array)
+            sample(block, length, gap, is_array)
     elif gap <= length:
-        _shared_gap = blocks.sample(block, length, gap, is_array)
+        _shared_gap = sample(block, length, gap, is_array)
     return block
 
 
 def _forget(block: Address) -> cython.void:
-    if may_hold(cython.address(blocks.live), cython.cast(cython.size_t, block)):
-        blocks.forget(block)
+    mark: cython.size_t = mark_of(block)
+    key: cython.size_t = cython.cast(cython.size_t, block)
+    if marks[mark // 32] >> mark % 32 & 1 and may_hold(cython.address(live), key):
+        forget(block)
 
 
-def _set_inside(is_inside: cython.bint) -> cython.void:
-    system.pthread_setspecific(_inside, cython.cast(Address, cython.cast(cython.size_t, is_inside)))
+def _set_inside_python(is_inside: cython.bint) -> cython.void:
+    global _is_inside_python
+    _is_inside_python = is_inside
 
 
-if system.pthread_key_create(cython.address(_inside), cython.NULL):
+def _set_inside_arrays(is_inside: cython.bint) -> cython.void:
+    system.pthread_setspecific(
+        _inside_arrays, cython.cast(Address, cython.cast(cython.size_t, is_inside))
+    )
+
+
+if system.pthread_key_create(cython.address(_inside_arrays), cython.NULL):
     raise MemoryError

@@ -119,6 +119,7 @@ cdef extern from "Python.h" nogil:
     void PyMem_SetAllocator(Domain, Allocator*)
     void* PyInterpreterState_Main()
     ThreadState* PyInterpreterState_ThreadHead(void*)
+    bint PyGILState_Check()
     ThreadState* PyThreadState_Get()
     ThreadState* PyGILState_GetThisThreadState()
 

@@ -10,6 +10,8 @@ from collections.abc import Callable
 from typing import Any
 from weakref import ref
 
+import cython
+
 from proflens.wire.container import Section
 
 # A server has threads and tasks without end. Later ones share tracks, each while it is in a zone.
@@ -24,63 +26,77 @@ class Owners:
     def __init__(self, note: Callable[[int, int, bytes], None]) -> None:
         self._note = note
         self._local = threading.local()
-        self._held: dict[int, tuple[ref[Any], int]] = {}  # by the owner's id
-        self._borrower: dict[int, int] = {}
-        self._spare: tuple[list[int], list[int]] = [], []  # for threads, and for tasks
-        self._spare_of: dict[int, list[int]] = {}
+        self._running_loop: Any = None
+        self._task_of: Any = None
+        self._track_of_id: dict[int, int] = {}
+        # By track: its owner, and the list that it goes back to if it is shared.
+        self._owner: list[Any] = []
+        self._owner_id: list[int] = []
+        self._spare_of: list[list[int] | None] = []
+        # For threads, and for tasks.
+        self._spare: list[list[int]] = [[], []]
         self._counts = [0, 0]
+        self.is_task = self.is_lent = False
 
-    def claim(self, is_for_task: bool) -> tuple[int, bool, bool]:
-        """The track of what is running, whether it is only lent, and whether it is a task's."""
-        task = _current_task() if is_for_task else None
-        is_task = task is not None
-        owner = task if is_task else self._token()
-        number = self._track_of(owner)
-        if number is None:
+    def claim(self, is_for_task: cython.bint) -> cython.Py_ssize_t:
+        """The track of what is running. It sets `is_task`, and `is_lent` if it must go back."""
+        owner = self._running(is_for_task)
+        number: cython.Py_ssize_t = self._track_of(owner)
+        if number < 0:
             reference = ref(owner)
-            number = self._new_track(task)
-            self._held[id(owner)] = reference, number
-            if number in self._spare_of:
-                self._borrower[number] = id(owner)
-        return number, number in self._spare_of, is_task
+            spare: list[int] = self._spare[type(owner) is not _Token]
+            number = spare.pop() if spare else self._new_track(owner)
+            key = self._owner_id[number] = id(owner)
+            self._owner[number], self._track_of_id[key] = reference, number
+        self.is_task, self.is_lent = type(owner) is not _Token, self._spare_of[number] is not None
+        return number
 
-    def tracks_held(self) -> list[int]:
-        """By the running task, and then by its thread."""
-        numbers = [self._track_of(_current_task()), self._track_of(self._token())]
-        return [number for number in numbers if number is not None]
+    def held(self, is_for_task: cython.bint) -> cython.Py_ssize_t:
+        """-1 if what is running has no track."""
+        return self._track_of(self._running(is_for_task))
 
-    def give_back(self, number: int) -> None:
-        owner = self._borrower.pop(number)
-        if owner in self._held and self._held[owner][1] == number:
-            del self._held[owner]
-        self._spare_of[number].append(number)
+    def give_back(self, number: cython.Py_ssize_t) -> cython.int:
+        key, spare = self._owner_id[number], self._spare_of[number]
+        if self._track_of_id.get(key) == number:
+            del self._track_of_id[key]
+        assert spare is not None
+        spare.append(number)
+        return 0
 
-    def _track_of(self, owner: object) -> int | None:
-        held = self._held.get(id(owner))
-        return held[1] if held and owner is not None and held[0]() is owner else None
-
-    def _token(self) -> object:
+    def _running(self, is_for_task: cython.bint) -> Any:
+        task = self._current_task() if is_for_task else None
+        if task is not None:
+            return task
         if not hasattr(self._local, "token"):
             self._local.token = _Token()
         return self._local.token
 
-    def _new_track(self, task: Any) -> int:
-        is_task = task is not None
-        if self._spare[is_task]:
-            return self._spare[is_task].pop()
-        number = self._counts[0] + self._counts[1]
+    def _track_of(self, owner: object) -> cython.Py_ssize_t:
+        number: cython.Py_ssize_t = self._track_of_id.get(id(owner), -1)
+        return number if number >= 0 and self._owner[number]() is owner else -1
+
+    def _new_track(self, owner: Any) -> cython.Py_ssize_t:
+        is_task = type(owner) is not _Token
+        thread, name = threading.get_native_id(), owner.get_name() if is_task else ""
         self._counts[is_task] += 1
         shared = self._counts[is_task] - _MOST_NAMED
-        thread, name = threading.get_native_id(), task.get_name() if is_task else ""
         if shared > 0:
-            self._spare_of[number] = self._spare[is_task]
             thread, name = 0, f"later {'tasks' if is_task else 'threads'} {shared}"
+        number: cython.Py_ssize_t = len(self._owner)
+        self._owner.append(None)
+        self._owner_id.append(0)
+        self._spare_of.append(self._spare[is_task] if shared > 0 else None)
         text = thread.to_bytes(4, "little") + name.encode(errors="backslashreplace")
         self._note(Section.TRACK_NAME, number, text)
         return number
 
-
-def _current_task() -> Any:
-    asyncio = sys.modules.get("_asyncio")
-    loop = asyncio and asyncio._get_running_loop()
-    return loop and sys.modules["asyncio"].current_task(loop)
+    def _current_task(self) -> Any:
+        if self._task_of is None:
+            compiled: Any = sys.modules.get("_asyncio")
+            if not hasattr(compiled, "Task"):
+                return None
+            self._running_loop = compiled._get_running_loop
+            # Before 3.12, `current_task` is written in Python.
+            self._task_of = getattr(compiled, "current_task", None) or compiled._current_tasks.get
+        loop = self._running_loop()
+        return None if loop is None else self._task_of(loop)

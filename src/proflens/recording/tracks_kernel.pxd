@@ -2,6 +2,7 @@ from cpython.object cimport PyObject
 
 from proflens.recording.interpreter cimport ThreadState
 from proflens.recording.journal_kernel cimport Recorder
+from proflens.recording.owners_kernel cimport Owners
 from proflens.recording.table cimport Table
 from proflens.wire.buffer cimport Buffer
 from proflens.wire.zone_stream cimport Stream
@@ -24,7 +25,7 @@ ctypedef Track** Tracks
 cdef class ZoneRecorder(Recorder):
     cdef readonly long long zones
     cdef long long rounded_values
-    cdef object _owners
+    cdef Owners _owners
     cdef Buffer _tracks
     cdef Table _track_of_key
     cdef Track* _current

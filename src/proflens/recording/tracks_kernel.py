@@ -11,6 +11,7 @@ from cython.cimports.proflens.recording.interpreter import (
     ThreadState,
 )
 from cython.cimports.proflens.recording.journal_kernel import Journal, Recorder
+from cython.cimports.proflens.recording.owners_kernel import Owners
 from cython.cimports.proflens.recording.system import Address, lock, now, unlock
 from cython.cimports.proflens.recording.table import Table, discard, look_up, remove, store
 from cython.cimports.proflens.recording.tracks_kernel import (
@@ -29,7 +30,6 @@ from cython.cimports.proflens.wire.zone_stream import (
     put_variable,
 )
 
-from proflens.recording.owners_kernel import Owners
 from proflens.wire.container import Loss, Section
 from proflens.wire.tharsis import VariableType
 
@@ -84,8 +84,9 @@ class ZoneRecorder(Recorder):
         is_same: cython.bint = state.id == self._thread and state.context_ver == self._switches
         if is_same and self._current and self._leave_on(self._current, name):
             return 0
-        for number in self._owners.tracks_held():
-            if self._leave_on(cython.cast(Tracks, self._tracks.data)[number], name):
+        for is_for_task in (True, False):
+            number = self._owners.held(is_for_task)
+            if number >= 0 and self._leave_on(cython.cast(Tracks, self._tracks.data)[number], name):
                 return 0
         for number in range(self._tracks.size // _POINTER):
             if self._leave_on(cython.cast(Tracks, self._tracks.data)[number], name):
@@ -145,8 +146,7 @@ class ZoneRecorder(Recorder):
         self, state: cython.pointer[ThreadState], is_for_task: cython.bint
     ) -> cython.pointer[Track]:
         track: cython.pointer[Track]
-        number: cython.Py_ssize_t
-        number, is_lent, is_task = self._owners.claim(is_for_task)
+        number: cython.Py_ssize_t = self._owners.claim(is_for_task)
         while number >= self._tracks.size // _POINTER:
             track = cython.cast(TrackPointer, calloc(1, cython.sizeof(Track)))
             if not track:
@@ -158,9 +158,9 @@ class ZoneRecorder(Recorder):
             if self._tracks.failed:
                 raise MemoryError
         track = cython.cast(Tracks, self._tracks.data)[number]
-        track.is_lent = is_lent
+        track.is_lent = self._owners.is_lent
         key: cython.ulonglong = state.native_thread_id
-        if is_task and state.context != cython.NULL:
+        if self._owners.is_task and state.context != cython.NULL:
             key = cython.cast(cython.size_t, state.context)
         known: cython.pointer[Table] = cython.address(self._track_of_key)
         address: cython.longlong = cython.cast(cython.size_t, track)

@@ -6,3 +6,7 @@ from proflens.recording.blocks_kernel import relieve as relieve
 from proflens.recording.blocks_kernel import sample as sample
 
 live: Table
+marks: list[int]
+MarkCounts = list[int]
+
+def mark_of(block: object) -> int: ...

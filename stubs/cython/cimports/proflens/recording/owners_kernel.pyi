@@ -1,0 +1,1 @@
+from proflens.recording.owners_kernel import Owners as Owners
