@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from proflens.model.stack_trace import EntryTag, ExecutionState, SourceSection, StackTraceEntry
     from proflens.recording.zone_kernel import checkpoint, variable, zone
     from proflens.report.pictures.picture import Picture
+    from proflens.report.views.check import Check
     from proflens.report.views.dependencies import Deps, DynamicCalls
     from proflens.report.views.diff import Diff
     from proflens.report.views.frame import Frame
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "CPUSampler",
+    "Check",
     "Deps",
     "Diff",
     "DynamicCalls",
@@ -96,7 +98,7 @@ _HOMES = {
     },
     **{
         name: f"report.views.{name.lower()}"
-        for name in ("Frame", "Frames", "Interpreted", "Variables")
+        for name in ("Check", "Frame", "Frames", "Interpreted", "Variables")
     },
     **dict.fromkeys(("MergedZone", "Variable", "Zone", "ZoneThread"), "api.threads"),
     "Event": "formats.tharsis.events",

@@ -9,11 +9,10 @@ import numpy as np
 from proflens.analysis.grouping import Grouping, Key, grouping_of
 from proflens.analysis.pairing import check_comparable, paired_rows
 from proflens.analysis.rank import Sort, costs, largest, sort_row, summation
-from proflens.analysis.selection import Selection, Summation
-from proflens.analysis.significance import Judge
+from proflens.analysis.selection import Selection
+from proflens.analysis.significance import Judge, sum_of_all
 from proflens.analysis.summary import Summary, summarise
 from proflens.analysis.zones.framing import FRAMING
-from proflens.model.arrays import constant
 from proflens.model.problems import Problem
 from proflens.model.profile import Noise
 
@@ -78,7 +77,7 @@ def compare(
     old: Selection, new: Selection, sort: Sort, limit: int, exact_names: bool, normalise: bool
 ) -> DiffValues:
     check_comparable(old, new)
-    keys, groupings = _aligned_groupings(old, new, exact_names)
+    keys, groupings = aligned_groupings(old, new, exact_names)
     judge = Judge(old, new, normalise)
     before, after = costs(old, groupings[0]), costs(new, groupings[1])
     summations = summation(old, groupings[0]), summation(new, groupings[1])
@@ -132,18 +131,14 @@ def _whole(selection: Selection, metric: str) -> Selection:
 
 def total_change(old: Selection, new: Selection) -> TotalChange:
     judge, before, after = Judge(old, new), old.total(), new.total()
-    summations = _sum_of_all(old), _sum_of_all(new)
+    summations = sum_of_all(old), sum_of_all(new)
     significant = judge.is_significant(before, after, summations).item()
     values = before.value.item(), after.value.item()
     frames = judge.frames or (None, None)
     return TotalChange(*values, values[1] - values[0], significant, old.metric.unit, *frames)
 
 
-def _sum_of_all(selection: Selection) -> Summation:
-    return Summation(constant(0, len(selection.profile.events)), 1, lambda sums: sums)
-
-
-def _aligned_groupings(
+def aligned_groupings(
     old: Selection, new: Selection, exact_names: bool
 ) -> tuple[list[Key], list[Grouping]]:
     """The rows of either run, and for each run the grouping whose groups they are."""

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from collections.abc import Sequence as Texts
+from itertools import repeat
+from operator import contains
 
 import numpy as np
 
@@ -18,7 +20,11 @@ def match_texts(texts: Texts[str], patterns: Iterable[Pattern]) -> Mask:
     """Which texts match any of the patterns."""
     matches = np.zeros(len(texts), np.bool_)
     for pattern in patterns:
-        matches |= np.fromiter(map(bool, map(pattern.matcher(), texts)), np.bool_, len(texts))
+        # Looking for a plain part runs no Python code for each text, and leaves few to match.
+        has_part = map(contains, map(str.casefold, texts), repeat(pattern.longest_part()))
+        rows = np.flatnonzero(np.fromiter(has_part, np.bool_, len(texts)))
+        found = map(pattern.matcher(), map(texts.__getitem__, rows.tolist()))
+        matches[rows] |= np.fromiter(map(bool, found), np.bool_, len(rows))
     return matches
 
 

@@ -1,6 +1,7 @@
 """Gives the groups of two runs one numbering."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,6 +18,16 @@ def default_metric(old: ProfileData, new: ProfileData) -> str | None:
     periods = {source.scale for side in (old, new) for source in side.sources}
     have_time = all(any(m.name == "time" for m in side.metrics) for side in (old, new))
     return "time" if old.kind == "samples" and len(periods) > 1 and have_time else None
+
+
+def comparable(data: ProfileData) -> ProfileData:
+    """With the names that change by themselves merged, if that changes who owns what."""
+    if data.for_diff is None:
+        return data
+    if "comparable" not in data.cache:
+        data.cache["comparable"] = replace(data.for_diff(), name=data.name, problems=data.problems)
+    merged: ProfileData = data.cache["comparable"]
+    return merged
 
 
 def check_comparable(old: Selection, new: Selection) -> None:

@@ -102,6 +102,12 @@ def costs(selection: Selection, grouping: Grouping) -> Estimate:
     return selection.measure(lambda weights: finish(sum_by(index, weights, length)))
 
 
+def own_costs(selection: Selection, grouping: Grouping) -> NDArray[Any]:
+    """The first row of `costs`, which is much quicker alone."""
+    group = grouping.of_events(selection)
+    return selection.measure(lambda weights: sum_by(group, weights, grouping.size)).value
+
+
 def summation(selection: Selection, grouping: Grouping) -> Summation:
     """How weights become the two rows of `costs`."""
     stacks = selection.profile.stacks

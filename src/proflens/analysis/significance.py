@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from proflens.analysis.selection import Estimate, Selection, Summation
-from proflens.model.arrays import Floats, Mask
+from proflens.model.arrays import Floats, Mask, constant
 from proflens.model.errors import QueryError
 from proflens.model.profile import Noise
 
@@ -90,11 +90,54 @@ class Judge:
         changed: Mask = self.change(before.value, after.value) != 0
         return changed
 
+    def has_grown(self, allowance: float, length: float, tests: int) -> bool:
+        """Whether the total is beyond noise over the old one, times `length`, plus `allowance`."""
+        before, after = self._old.total(), self._new.total()
+        if self.noise == Noise.SAMPLED:
+            allowed = before._replace(value=before.value + allowance / length)
+            old = _as_samples(self._old, allowed, False, length)
+            return _exceeds(old, _as_samples(self._new, after, False), tests)
+        if self.noise == Noise.FRAMES and self.frames:
+            sums = sum_of_all(self._old), sum_of_all(self._new)
+            old_frames, new_frames = (
+                a.per_frame(b) for a, b in zip(self._stretches, sums, strict=True)
+            )
+            is_time = self._old.metric.unit == "nanoseconds"
+            more = max(
+                allowance / self.frames[1], is_time * LEAST_TIME_CHANGE * old_frames.mean.item()
+            )
+            bar = old_frames._replace(mean=old_frames.mean + more)
+            if new_frames.mean <= bar.mean:
+                return False
+            differs = _frame_deviance(bar, new_frames, 1e-12) > one_sided_limit(tests)
+            return bool(differs | _recurs_in_one(old_frames, new_frames, self.frames))
+        return bool(after.value > before.value * length + allowance)
+
     @cached_property
     def _stretches(self) -> "tuple[Stretches, Stretches]":
         from proflens.analysis.zones.frame_noise import Stretches
 
         return Stretches(self._old), Stretches(self._new)
+
+
+def sum_of_all(selection: Selection) -> Summation:
+    return Summation(constant(0, len(selection.profile.events)), 1, lambda sums: sums)
+
+
+def one_sided_limit(tests: int) -> float:
+    """If nothing grew, a deviance towards growth exceeds t with a chance of at most exp(-t / 2)."""
+    return 2 * math.log(tests / FALSE_ALARMS)
+
+
+def exceeds_count(old: tuple[float, float], new: tuple[float, float], tests: int) -> bool:
+    """Each side is a count, and what one of them stands for."""
+    (before, old_scale), (after, new_scale) = np.array([old, new], np.float64)[..., None]
+    return _exceeds((before, old_scale), (after, new_scale), tests)
+
+
+def _exceeds(old: tuple[Floats, Floats], new: tuple[Floats, Floats], tests: int) -> bool:
+    is_more = new[0] * new[1] > old[0] * old[1]
+    return bool(is_more & (_sampling_deviance(old, new) > one_sided_limit(tests)))
 
 
 def _sampling_deviance(*sides: tuple[Floats, Floats]) -> Floats:

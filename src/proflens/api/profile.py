@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Unpack
@@ -22,12 +22,14 @@ from proflens.model.query import Query
 # Each method imports its own analysis, since start-up is much of a short run.
 if TYPE_CHECKING:
     from proflens.analysis.rank import Sort, TopSort
+    from proflens.api.checking import Budget
     from proflens.api.stack_traces import StackTrace
     from proflens.api.threads import ZoneThread
     from proflens.api.units import Unit
     from proflens.api.viewer.inline import InlineViewer
     from proflens.formats.tharsis.events import Event
     from proflens.report.pictures.picture import Picture
+    from proflens.report.views.check import Check
     from proflens.report.views.dependencies import Deps, DynamicCalls
     from proflens.report.views.diff import Diff
     from proflens.report.views.frame import Frame
@@ -191,6 +193,24 @@ class Profile:
         find = find_python_leaks if data.is_python else find_leaks
         return Leaks(**vars(find(data, self.query.measuring(None, by), n)))
 
+    def check(
+        self,
+        budget: "Budget" = None,
+        baseline: "Profile | Input | Sequence[Input] | None" = None,
+        *,
+        allow: Collection[str] = (),
+    ) -> "Check":
+        """Holds it to a TOML file, a list of rules as dictionaries, or the nearest pyproject.toml.
+
+        A damaged file is an error, unless the codes of its problems are in `allow`.
+        """
+        from proflens.api.checking import check, rules_in
+        from proflens.report.views.check import Check
+
+        rules = rules_in(budget)
+        old = None if baseline is None else self._as_baseline(baseline)
+        return Check(**vars(check(self, old, rules, allow)))
+
     def interpreted(self, metric: str | None = None, *, n: int = defaults.ROWS) -> "Interpreted":
         """The functions with at least 1% of the samples, most of them in the interpreter."""
         from proflens.analysis.interpreted import still_interpreted
@@ -308,7 +328,7 @@ class Profile:
         while a `Profile` keeps its own. `depth` is in levels, and `width` in pixels.
         """
         from proflens.analysis.flame import FlameOptions
-        from proflens.analysis.pairing import default_metric
+        from proflens.analysis.pairing import comparable, default_metric
         from proflens.analysis.selection import Selection
         from proflens.api.pictures import picture_of
 
@@ -318,7 +338,7 @@ class Profile:
             metric = metric or default_metric(sides[1].data, sides[0].data)
         new, *old = (
             Selection(
-                side.data if baseline is None else _comparable(side.data),
+                side.data if baseline is None else comparable(side.data),
                 side.query.measuring(metric, by, at),
             )
             for side in sides
@@ -472,7 +492,7 @@ def diff(
     `normalise` compares shares of the total, for runs of different length.
     """
     from proflens.analysis.diff import compare
-    from proflens.analysis.pairing import default_metric
+    from proflens.analysis.pairing import comparable, default_metric
     from proflens.analysis.selection import Selection
     from proflens.report.views.diff import Diff
 
@@ -480,13 +500,7 @@ def diff(
     sides = suited(Needs(metric, by, at), *sides)
     metric = metric or default_metric(sides[0].data, sides[1].data)
     before, after = (
-        Selection(s.data if exact_names else _comparable(s.data), s.query.measuring(metric, by, at))
+        Selection(s.data if exact_names else comparable(s.data), s.query.measuring(metric, by, at))
         for s in sides
     )
     return Diff(**vars(compare(before, after, sort, n, exact_names, normalise)))
-
-
-def _comparable(data: ProfileData) -> ProfileData:
-    if data.for_diff is None:
-        return data
-    return dataclasses.replace(data.for_diff(), name=data.name, problems=data.problems)

@@ -9,6 +9,7 @@ from click.shell_completion import get_completion_class
 
 import proflens
 from proflens.cli import options
+from proflens.cli.check import check
 from proflens.cli.despiker import despiker
 from proflens.cli.export import export
 from proflens.cli.options import FILTERS, ReportCommand, parse_series
@@ -322,6 +323,7 @@ def objects(file: str, **given: Any) -> None:
     session.show(session.open(file).objects(**given))
 
 
+cli.add_command(check)
 cli.add_command(record)
 cli.add_command(view)
 cli.add_command(despiker)

@@ -91,6 +91,12 @@ def parse_count(value: object) -> int:
     return min(int(text), _LARGEST)
 
 
+def parse_tally(value: object, unit: str) -> int:
+    """A number of things, which may be followed by what they are: 1e6, or 500 samples."""
+    units = dict.fromkeys(("", unit.lower(), unit.lower().removesuffix("s")), 1)
+    return _in_units(value, units, f"a number of {unit}")
+
+
 def parse_frame_time(value: object) -> int:
     """A time, or a rate such as 60fps."""
     if isinstance(value, str) and value.strip().lower().endswith(("fps", "hz")):
@@ -101,10 +107,10 @@ def parse_frame_time(value: object) -> int:
     raise QueryError("a frame's time, and its rate, must be more than zero")
 
 
-def parse_share(value: object) -> Share:
+def parse_share(value: object, is_open_ended: bool = False) -> Share:
     digits, exponent, unit = _split(value, "a share such as 5%")
     fraction = float(f"{digits}e{exponent - 2}")
-    if (unit != "%" and digits) or fraction > 1:
+    if (unit != "%" and digits) or (fraction > 1 and not is_open_ended):
         raise QueryError(f"{value!r} is not a share from 0% to 100%")
     return Share(fraction)
 

@@ -39,6 +39,11 @@ class Pattern(NamedTuple):
 
         return matches
 
+    def longest_part(self) -> str:
+        """Text that every match holds, once its case is folded."""
+        is_plain = not self.text.startswith(_REGEX_PREFIX)
+        return max(self.text.casefold().split("*"), key=len) if is_plain else ""
+
     def with_lines(self) -> "tuple[Pattern, int, int] | None":
         """For `app.ml:12`, `app.ml:10-20` or `app.ml:10-`: the place, first and last line."""
         found = _LINES.fullmatch(self.text)

@@ -1,0 +1,1 @@
+"""Holds a profile to the rules of a budget."""
