@@ -24,7 +24,8 @@ def pages_with(pattern):
 @pages_with(CONSOLE)
 def test_console_examples_are_current(page, run, monkeypatch):
     def rerun(found):
-        output = run(*shlex.split(found[1]), COLUMNS="88").stdout
+        status = int(found[1].startswith("check"))
+        output = run(*shlex.split(found[1]), status=status, COLUMNS="88").stdout
         return f"```console\n$ proflens {found[1]}\n{output}```"
 
     monkeypatch.chdir(ROOT)

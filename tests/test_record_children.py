@@ -10,6 +10,7 @@ from http.client import HTTPConnection
 
 import pytest
 
+import proflens
 from support.recorded import linux_only, paths, totals
 
 pytestmark = linux_only
@@ -144,3 +145,51 @@ def test_a_real_server_is_recorded_whole_up_to_sigterm(recorder, server):
     assert by_process.keys() == workers
     assert sum(by_process.values()) == pytest.approx(45 * MIB, rel=0.05)
     assert server == "uvicorn" or len(workers) >= 5
+
+
+def test_a_fork_from_inside_uvloop_does_not_stop_the_recorder(recorder):
+    source = """
+        import asyncio, os, time, uvloop
+        def afterwards(): time.sleep(0.3)
+        async def main():
+            child = await asyncio.create_subprocess_exec("true")
+            await child.wait()
+            afterwards()
+            os.kill(os.getpid(), 15)
+            print("survived", flush=True)
+        uvloop.run(main())
+        """
+    assert recorder.run(source, status=-15).stdout == ""
+    profile = recorder.open("samples")
+    assert totals(profile)["afterwards"] > 10 and profile.problems == ()
+
+
+def test_what_a_signal_handler_raises_during_a_fork_is_not_lost(recorder):
+    source = """
+        import os, signal, time
+        def ring(*_): raise TimeoutError
+        signal.signal(signal.SIGALRM, ring)
+        for turn in range(40):
+            try:
+                signal.setitimer(0, 0.002 + turn / 7000)
+                end = time.monotonic() + 5
+                while time.monotonic() < end:
+                    os.waitpid(os.fork() or os._exit(0), 0)
+                raise SystemExit("lost")
+            except TimeoutError:
+                pass
+        """
+    assert "ignored" not in recorder.run(source, "--no-children").stderr
+
+
+@pytest.mark.parametrize("name", ["run.proflens", "run.ctf"])
+def test_a_child_that_forks_only_to_run_a_program_is_no_loss(recorder, name):
+    recorder.path = recorder.folder / name
+    source = """
+        import os, subprocess, sys
+        subprocess.run([sys.executable, "-c", "bytes(9 << 20)"], preexec_fn=os.setsid)
+        """
+    assert "warning" not in recorder.run(source).stderr
+    found = [proflens.open(path, kind="heap") for path in recorder.folder.glob("run*")]
+    assert sum(totals(each).get("<module>", 0) for each in found) > 8 * MIB
+    assert not any(each.problems for each in found)

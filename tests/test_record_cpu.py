@@ -1,5 +1,6 @@
 """The CPU sampler, on programs whose split of time is known."""
 
+import gc
 import hashlib
 import random
 import sys
@@ -240,3 +241,11 @@ def test_an_unsupported_interpreter_is_refused(monkeypatch, tmp_path):
         with pytest.raises(ProflensError, match=r"needs CPython 3\.11 to"):
             refused()
     assert not any(tmp_path.iterdir())
+
+
+def test_clearing_frees_what_was_collected():
+    sampler = CPUSampler()
+    for _ in range(50):
+        sampler.clear()
+    gc.collect()
+    assert sum(type(each).__name__ == "SampleRecorder" for each in gc.get_objects()) < 10

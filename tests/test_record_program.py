@@ -169,6 +169,7 @@ def test_an_existing_file_is_kept_unless_asked_and_names_are_filled_in(recorder)
     [
         ([], "name a program"),
         (["-m"], "name a program"),
+        (["python3", "-uI", "tool"], "skips the step"),
         (["missing.py"], "no script or command"),
         (["--sample-every", "0", "tool"], "at least"),
         (["--period", "5", "tool"], "needs a unit"),
@@ -219,6 +220,7 @@ def test_a_program_that_records_itself_can_be_recorded(recorder):
         """
     )
     assert paths(recorder.open("zones")) == {("before",): 1, ("after",): 1}
+    assert codes(recorder.open("heap")) == ["interrupted"]
     assert paths(proflens.open(recorder.folder / "own.proflens", kind="zones")) == {("inside",): 1}
 
 

@@ -9,6 +9,7 @@ import pickle
 import threading
 import time
 
+import greenlet
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -255,3 +256,56 @@ def test_zones_do_nothing_on_other_systems():
     with inert.zone("a"):
         inert.variable("b", 1), inert.checkpoint()
     assert inert.zone("a")(len) is inert.zone(len) is len
+
+
+def test_a_zone_from_before_the_recording_does_not_end_another_threads(tmp_path):
+    shared, inside, done = zone("request"), threading.Event(), threading.Event()
+
+    def serve():
+        with shared:
+            inside.set(), done.wait()
+            with zone("reply"):
+                pass
+
+    recording, thread = (
+        proflens.record(tmp_path / "run.proflens", zones=True),
+        threading.Thread(target=serve),
+    )
+    with shared:
+        recording.start(), thread.start(), inside.wait()
+    done.set(), thread.join(), recording.stop()
+    assert paths(recording.open()) == {("request",): 1, ("request", "reply"): 1}
+
+
+def test_an_abandoned_async_generator_is_closed_once(recorded, caplog):
+    kept, steps = [], []
+
+    @zone("rows")
+    async def rows():
+        try:
+            yield 1
+        finally:
+            await asyncio.sleep(0.001)
+            steps.append("closed")
+
+    async def main():
+        kept.append(rows())
+        await anext(kept[0])
+
+    recorded(lambda: asyncio.run(main()))
+    assert steps == ["closed"] and not caplog.records
+
+
+def test_each_greenlet_has_its_own_zones(tmp_path):
+    main = greenlet.getcurrent()
+
+    def work(name, size):
+        with zone(name):
+            main.switch()
+            bytes(size)
+
+    with proflens.record(tmp_path / "run.proflens", sample_every="16KiB") as recording:
+        large, small = greenlet.greenlet(work), greenlet.greenlet(work)
+        large.switch("large", 50 << 20), small.switch("small", 1), large.switch(), small.switch()
+    assert paths(recording.open("zones")) == {("large",): 1, ("small",): 1}
+    assert totals(recording.open("heap"), by="zone")["large"] > 49 << 20

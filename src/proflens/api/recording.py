@@ -39,13 +39,13 @@ class Recording:
         check_interpreter()
         from proflens.recording import joining
 
-        if _is_in_block:
+        if _is_in_block and joining.current:
             raise ProflensError("this process is already being recorded")
         self._settings = settings = self._begin()
         with ExitStack() as undo:
             if outer := joining.current:
                 undo.callback(_rejoin, outer.settings)
-                joining.leave()
+                joining.interrupt()
             _set_environment(
                 undo, settings.environment() if settings.children else own_environment()
             )

@@ -40,6 +40,7 @@ class CPUSampler:
     ) -> None:
         check_interpreter(samples_stacks=True)
         self._is_collecting = self._is_closed = False
+        self._finalizer: weakref.finalize[[], CPUSampler] | None = None
         self.period, self.delay = period, delay
         self.stack_limit, self.filter = stack_limit, filter or {}
         self._start_afresh()
@@ -148,7 +149,7 @@ class CPUSampler:
     def profile(self) -> "Profile":
         """The samples so far. Collecting goes on."""
         from proflens.api.profile import open
-        from proflens.recording.threads import note_threads
+        from proflens.recording.threads_kernel import note_threads
 
         self._check_open()
         self._own_recorder()
@@ -166,7 +167,7 @@ class CPUSampler:
         from proflens.recording.journal_kernel import Journal
         from proflens.recording.sampler_kernel import SampleRecorder
         from proflens.recording.session import describe_process
-        from proflens.recording.threads import Threads
+        from proflens.recording.threads_kernel import Threads
 
         origin, self._process = time.monotonic_ns(), os.getpid()
         self._data = container.HEADER.pack(
@@ -176,7 +177,9 @@ class CPUSampler:
         describe_process(self._journal, None, self._period, False)
         self._recorder = SampleRecorder(self._journal, None)
         self._threads = Threads(self._journal, self._recorder)
-        weakref.finalize(self, self._threads.stop)
+        if self._finalizer:
+            self._finalizer.detach()
+        self._finalizer = weakref.finalize(self, self._threads.stop)
 
     def _own_recorder(self) -> "SampleRecorder":
         if self._process != os.getpid():

@@ -1,11 +1,13 @@
 """The command that records a Python program."""
 
 import os
+import re
 import signal
 import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
@@ -178,6 +180,12 @@ def _command(program: tuple[str, ...]) -> tuple[str, list[str]]:
     if not program or (program[0] in ("-m", "-c") and len(program) == 1):
         raise QueryError("name a program to record: a script, -m MODULE or a command")
     first = program[0]
+    is_python = os.path.basename(first).startswith("python")
+    for option in takewhile(lambda word: word.startswith("-"), program[is_python:]):
+        if re.match(r"-[^-cmWX]*[EIS]", option):
+            raise QueryError(f"with {option}, Python skips the step in which it starts to record")
+        if re.match(r"-[^-WX]*[cm]", option):
+            break
     if first.startswith("-"):
         module = (first[2:] or program[1]) if first.startswith("-m") else ""
         return module, [sys.executable, *program]

@@ -49,6 +49,7 @@ def rule_of(table: Mapping[str, object]) -> Rule:
         raise QueryError("normalise must be true or false")
     if most is None and growth is None:
         raise QueryError("it has no limit; give it max or max_growth")
+    kind = kind and kind.lower()
     if kind not in (None, *KINDS):
         raise QueryError(f"there is no kind {kind!r}; use {', '.join(KINDS)}")
     if growth is not None and metric == LEAKS:

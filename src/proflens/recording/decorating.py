@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import sys
 from collections.abc import AsyncGenerator, Callable, Generator
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar, cast
@@ -40,17 +41,21 @@ def inside(zone: AbstractContextManager[Any], function: _Function) -> _Function:
 
     async def generate_later(*arguments: Any, **keywords: Any) -> AsyncGenerator[Any, Any]:
         steps = function(*arguments, **keywords)
-        resume, given = steps.asend, None
+        # The event loop must not close both: this one closes the other.
+        hooks = sys.get_asyncgen_hooks()
+        sys.set_asyncgen_hooks(None, lambda _: None)
+        step = steps.asend(None)
+        sys.set_asyncgen_hooks(*hooks)
         while True:
             try:
                 with zone:
-                    item = await resume(given)
+                    item = await step
             except StopAsyncIteration:
                 return
             try:
-                resume, given = steps.asend, (yield item)
+                step = steps.asend((yield item))
             except BaseException as error:
-                resume, given = steps.athrow, error
+                step = steps.athrow(error)
 
     wrapper: Callable[..., Any] = call
     if inspect.iscoroutinefunction(function):

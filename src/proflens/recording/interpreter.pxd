@@ -64,8 +64,6 @@ cdef enum:
 
 cdef extern from "Python.h":
     ctypedef void (*Destructor "destructor")(PyObject*) noexcept
-    int Py_AddPendingCall(int (*)(void*) noexcept, void*)
-    void* PyEval_GetFrame()
 
 cdef extern from "Python.h" nogil:
     ctypedef struct TypeObject "PyTypeObject":

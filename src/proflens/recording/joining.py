@@ -5,10 +5,12 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import count
 
 from proflens.recording.output_kernel import Output
 from proflens.recording.session import Session
 from proflens.recording.settings import Settings
+from proflens.wire.container import Loss, Section
 
 current: Session | None = None
 _at_exit: Callable[[Session], None] | None = None
@@ -33,11 +35,18 @@ def leave() -> None:
         session.output.close()
 
 
-def _start(settings: Settings, output: Output | None) -> Session | None:
+def interrupt() -> None:
+    """Leaves, and says that the process went on."""
+    if current:
+        current.journal.note(Section.LOSSES, Loss.INTERRUPTIONS, (1).to_bytes(8, "little"))
+    leave()
+
+
+def _start(settings: Settings, output: Output | None, is_forked: bool = False) -> Session | None:
     global current
     if output:
         session = Session(settings, output)
-        session.start()
+        session.start(is_forked)
         current = session
     return current
 
@@ -51,7 +60,10 @@ def _open(settings: Settings) -> Output | None:
     path, flags = settings.path, os.O_RDWR | os.O_APPEND
     if settings.is_bare and (os.getpid() != settings.first_process or os.stat(path).st_size):
         stem, suffix = os.path.splitext(path)
-        path, flags = f"{stem}.{os.getpid()}{suffix}", flags | os.O_CREAT | os.O_EXCL
+        # A process that runs another program in its place keeps its id.
+        names = (f"{stem}.{os.getpid()}{f'-{n}' * (n > 1)}{suffix}" for n in count(1))
+        path = next(name for name in names if not (os.path.exists(name) and os.stat(name).st_size))
+        flags |= os.O_CREAT | os.O_NOFOLLOW
     file = os.open(path, flags, 0o666)
     # A newer recording may have taken the name.
     if os.pread(file, len(settings.header), 0) != settings.header:
@@ -74,7 +86,7 @@ def _after_fork() -> None:
     if is_wanted:
         # The child may no longer have the right to open the file, so it keeps the parent's.
         with suppress(OSError):
-            _start(settings, _open(settings) if settings.is_bare else parent.output)
+            _start(settings, _open(settings) if settings.is_bare else parent.output, True)
 
 
 def _exit() -> None:

@@ -1,4 +1,4 @@
-"""Decides which track a thread or an asyncio task writes its zones on.
+"""Decides which track a thread, an asyncio task or a greenlet writes its zones on.
 
 It is compiled so that it runs no bytecode of its own: no other thread can come in between, and no
 debugger or sampler sees it.
@@ -67,6 +67,9 @@ class Owners:
         task = self._current_task() if is_for_task else None
         if task is not None:
             return task
+        greenlets: Any = sys.modules.get("greenlet._greenlet") if is_for_task else None
+        if hasattr(greenlets, "getcurrent") and greenlets.getcurrent().parent is not None:
+            return greenlets.getcurrent()
         if not hasattr(self._local, "token"):
             self._local.token = _Token()
         return self._local.token
@@ -77,7 +80,9 @@ class Owners:
 
     def _new_track(self, owner: Any) -> cython.Py_ssize_t:
         is_task = type(owner) is not _Token
-        thread, name = threading.get_native_id(), owner.get_name() if is_task else ""
+        thread, name = threading.get_native_id(), ""
+        if is_task:
+            name = owner.get_name() if hasattr(owner, "get_name") else "greenlet"
         self._counts[is_task] += 1
         shared = self._counts[is_task] - _MOST_NAMED
         if shared > 0:

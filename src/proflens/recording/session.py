@@ -10,15 +10,15 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from proflens.model import defaults
-from proflens.recording import blocks_kernel, hooks_kernel, process_kernel, zone_kernel
+from proflens.recording import blocks_kernel, hooks_kernel, termination_kernel, zone_kernel
 from proflens.recording.heap_kernel import HeapRecorder
-from proflens.recording.interception import NumpyWatcher, surround
+from proflens.recording.interception_kernel import NumpyWatcher, surround
 from proflens.recording.journal_kernel import Journal
 from proflens.recording.output_kernel import Output
 from proflens.recording.resident_kernel import ResidentRecorder
 from proflens.recording.sampler_kernel import SampleRecorder
 from proflens.recording.settings import Settings
-from proflens.recording.threads import Threads
+from proflens.recording.threads_kernel import Paused, Threads
 from proflens.recording.ticker_kernel import Ticker
 from proflens.recording.tracks_kernel import ZoneRecorder
 from proflens.wire.container import Section
@@ -49,13 +49,18 @@ class Session:
             tickers.append(self.cpu)
         self._threads = Threads(journal, *tickers)
 
-    def start(self) -> None:
+    def start(self, is_forked: bool = False) -> None:
+        """A forked child may be about to run another program, so it does not write at once."""
         undo = self._undo
         try:
             for module, name in _EXITS:
                 surround(undo, module, name, self._leaving)
-            process_kernel.flush_on_termination(self.journal)
-            self.journal.write()
+            for name in ("fork", "forkpty") if sys.version_info >= (3, 12) else ():
+                surround(undo, os, name, Paused)
+            termination_kernel.flush_on_termination(self.journal)
+            self.journal.due = time.monotonic_ns() + self.journal.period
+            if not is_forked:
+                self.journal.write()
             if self.cpu:
                 self.cpu.prepare(self.settings.cpu_period or 0, 0, defaults.STACK_LIMIT)
             self._threads.start()
@@ -77,11 +82,12 @@ class Session:
 
     def stop(self) -> None:
         """In a forked child, it writes nothing: what it holds is the parent's."""
+        self.journal.is_leaving = True
         if self.cpu:
             self.cpu.stop_thread()  # First, or it would sample what follows.
         self._undo.close()
         self._write_last()
-        process_kernel.leave_termination_alone()
+        termination_kernel.leave_termination_alone()
         if self.journal.fatal_signal:
             self._write_last()
         self.journal.halt()

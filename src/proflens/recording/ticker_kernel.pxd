@@ -10,7 +10,7 @@ cdef class Ticker:
     cdef int alarm
     cdef unsigned long long random
     cdef pthread_t _thread
-    cdef int _process
+    cdef int running_in  # the process, or 0
     cdef bint _is_stopping
 
     cdef void tick(self) noexcept nogil

@@ -16,7 +16,7 @@ class Ticker:
     _thread: cython.ulong
 
     def __cinit__(self) -> None:
-        self.period = self.due = self.alarm = self._process = self.mutex = 0
+        self.period = self.due = self.alarm = self.running_in = self.mutex = 0
         self.deadline = 1 << 62
         self.is_halted = self.shares_files = self._is_stopping = False
         self.random = int.from_bytes(os.urandom(8))
@@ -24,7 +24,7 @@ class Ticker:
     def start_thread(self) -> None:
         """Does nothing without a period, or if it runs already."""
         everything, before = cython.declare(sigset_t), cython.declare(sigset_t)
-        if self._process or self.is_halted or not self.period:
+        if self.running_in or self.is_halted or not self.period:
             return
         self._is_stopping, self.alarm = False, 0
         # The program's signals must go to its own threads.
@@ -36,15 +36,15 @@ class Ticker:
         if error:
             raise OSError(error, f"cannot start a thread: {os.strerror(error)}")
         system.pthread_setname_np(self._thread, b"proflens")
-        self._process = getpid()
+        self.running_in = getpid()
 
     def stop_thread(self) -> None:
         # A forked child has the record of the thread, but not the thread.
-        if self._process == getpid():
+        if self.running_in == getpid():
             self._is_stopping = True
             system.wake(cython.address(self.alarm))
             system.pthread_join(self._thread, cython.NULL)
-        self._process = 0
+        self.running_in = 0
 
     def tick(self) -> cython.void:
         """What to do when it is due, or when `alarm` is woken."""

@@ -34,6 +34,7 @@ cdef class ZoneRecorder(Recorder):
 
     cdef int enter(self, bytes name) except -1
     cdef int leave(self, bytes name) except -1
+    cdef int leave_elsewhere(self, bytes name) except -1
     cdef int enter_unasked(self, bytes name) except -1
     cdef int variable(self, bytes name, int value_type, long long bits, double value) except -1
     cdef int checkpoint(self) except -1

@@ -1,5 +1,7 @@
 """Writes the zones and variables of each thread and task as a Tharsis.prof stream. Compiled."""
 
+from contextvars import copy_context
+
 import cython
 from cython.cimports.cpython.object import PyObject
 from cython.cimports.cpython.ref import Py_DECREF, Py_INCREF
@@ -78,16 +80,21 @@ class ZoneRecorder(Recorder):
         return self._enter_on(track, name)
 
     def leave(self, name: bytes) -> cython.int:
-        """A generator may be finished by another thread or task than the one that started it."""
+        """Gives whether it was open in the running task or thread."""
         number: cython.Py_ssize_t
         state: cython.pointer[ThreadState] = PyThreadState_Get()
         is_same: cython.bint = state.id == self._thread and state.context_ver == self._switches
         if is_same and self._current and self._leave_on(self._current, name):
-            return 0
+            return True
         for is_for_task in (True, False):
             number = self._owners.held(is_for_task)
             if number >= 0 and self._leave_on(cython.cast(Tracks, self._tracks.data)[number], name):
-                return 0
+                return True
+        return False
+
+    def leave_elsewhere(self, name: bytes) -> cython.int:
+        """A generator may be finished by another thread or task than the one that started it."""
+        number: cython.Py_ssize_t
         for number in range(self._tracks.size // _POINTER):
             if self._leave_on(cython.cast(Tracks, self._tracks.data)[number], name):
                 break
@@ -160,7 +167,9 @@ class ZoneRecorder(Recorder):
         track = cython.cast(Tracks, self._tracks.data)[number]
         track.is_lent = self._owners.is_lent
         key: cython.ulonglong = state.native_thread_id
-        if self._owners.is_task and state.context != cython.NULL:
+        if self._owners.is_task:
+            if state.context == cython.NULL:
+                copy_context()  # A greenlet has none until it is asked for.
             key = cython.cast(cython.size_t, state.context)
         known: cython.pointer[Table] = cython.address(self._track_of_key)
         address: cython.longlong = cython.cast(cython.size_t, track)

@@ -49,7 +49,9 @@ class NamedZone:
     name = cython.declare(str, visibility="readonly")
     _info: bytes
     _long_name: bytes
-    _explained_to: cython.ulonglong
+    _known_to: cython.ulonglong  # the recorder that last met it
+    _open: cython.Py_ssize_t  # how many times it is open, on any thread
+    _open_unseen: cython.Py_ssize_t  # how many of those are from before that recorder
     _bound_enter: Any
     _bound_leave: Any
 
@@ -71,12 +73,19 @@ class NamedZone:
     def _enter(self) -> Self:
         if _is_on():
             _recorder.enter(self._written())
+        self._open += 1
         return self
 
     @cython.binding(False)
     def _leave(self, kind: object, error: object, traceback: object, /) -> None:
         if _is_on():
-            _recorder.leave(self._info)
+            name: bytes = self._written()
+            if not _recorder.leave(name):
+                if self._open_unseen > 0:
+                    self._open_unseen -= 1
+                else:
+                    _recorder.leave_elsewhere(name)
+        self._open -= 1
 
     def __call__(self, function: _Function) -> _Function:
         from proflens.recording.decorating import inside
@@ -92,9 +101,10 @@ class NamedZone:
     @cython.cfunc
     @cython.inline
     def _written(self) -> bytes:
-        if len(self._long_name) and self._explained_to != _recorder.random:
-            self._explained_to = _recorder.random
-            _recorder.journal.note(Section.LONG_NAME, 0, self._info + self._long_name)
+        if self._known_to != _recorder.random:
+            self._known_to, self._open_unseen = _recorder.random, self._open
+            if self._long_name:
+                _recorder.journal.note(Section.LONG_NAME, 0, self._info + self._long_name)
         return self._info
 
 
@@ -105,7 +115,7 @@ def zone(name: _Function) -> _Function: ...
 def zone(name: Any) -> Any:
     """Times a `with` block or, as a decorator, each call. A bare `@zone` is named after it."""
     if not isinstance(name, str) and callable(name):
-        return _zone_called(name.__qualname__)(name)
+        return _zone_called(getattr(name, "__qualname__", type(name).__name__))(name)
     return _zone_called(name)
 
 

@@ -51,3 +51,4 @@ class Loss(IntEnum):
     TORN_SAMPLES = 1
     ROUNDED_VALUES = 2
     CUT_STACKS = 3
+    INTERRUPTIONS = 4

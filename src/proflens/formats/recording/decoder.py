@@ -23,6 +23,11 @@ _LOSSES = {
         "a stack kept changing while it was read, and was left out",
     ),
     Loss.ROUNDED_VALUES: ("rounded-values", "a variable's value was rounded to fit a 64-bit float"),
+    Loss.INTERRUPTIONS: (
+        "interrupted",
+        "the program made a recording of its own, whose time is missing here; it goes on as "
+        "another process, and what it held before counts as live",
+    ),
     Loss.CUT_STACKS: ("cut-stacks", "a very deep stack lost its outermost calls"),
 }
 # Below this share, the samples that are left say the same.

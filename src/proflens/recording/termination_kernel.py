@@ -1,16 +1,10 @@
-"""The moments of a process's life that Python code cannot act on unseen. Compiled."""
-
-from collections.abc import Callable
-from types import FrameType
-from typing import Any
+"""Writes the last block when SIGTERM is about to end the process. Compiled."""
 
 import cython
-from cython.cimports.cpython.ref import Py_DECREF, Py_INCREF
 from cython.cimports.libc.signal import SIG_DFL, SIGTERM
 from cython.cimports.libc.string import memset
 from cython.cimports.posix.signal import SA_RESTART, kill, sigaction, sigaction_t
 from cython.cimports.posix.unistd import getpid, usleep
-from cython.cimports.proflens.recording.interpreter import Py_AddPendingCall, PyEval_GetFrame
 from cython.cimports.proflens.recording.journal_kernel import Journal
 from cython.cimports.proflens.recording.system import Address, Handler, wake
 
@@ -43,10 +37,13 @@ def _on_termination(number: cython.int) -> cython.void:
     if _process != getpid() or _journal.is_halted:
         kill(getpid(), number)
         return
+    is_stopping: cython.bint = _journal.is_leaving
     _journal.is_leaving, _journal.fatal_signal = True, number
     wake(cython.address(_journal.alarm))
     # This is where it dies, unless it was interrupted inside a lock that the journal needs.
     usleep(_WAIT_MICROSECONDS)
+    if not (_journal.running_in or is_stopping):
+        kill(getpid(), number)
 
 
 def _is_handled_by(handler: Address) -> cython.bint:
@@ -60,27 +57,3 @@ def _handle_with(handler: Address) -> cython.void:
     memset(cython.address(action), 0, cython.sizeof(action))
     action.sa_handler, action.sa_flags = cython.cast(Handler, handler), SA_RESTART
     sigaction(SIGTERM, cython.address(action), cython.NULL)
-
-
-def call_on_return_to(frame: FrameType, function: Callable[[], None]) -> None:
-    """Calls it once the main thread's `frame` is past the call that it is making."""
-    waiting = (frame, frame.f_lasti, function)
-    if Py_AddPendingCall(_call_if_returned, cython.cast(Address, waiting)):
-        function()
-    else:
-        Py_INCREF(waiting)
-
-
-def _call_if_returned(waiting: Address) -> cython.int:
-    held = cython.cast(tuple, waiting)
-    frame, position, function = held
-    top = PyEval_GetFrame()
-    innermost: Any = cython.cast(object, top) if top else None
-    caller = innermost and innermost.f_back
-    while caller is not None and caller is not frame:
-        caller = caller.f_back
-    is_calling = caller is not None and frame.f_lasti == position
-    if not is_calling or Py_AddPendingCall(_call_if_returned, waiting):
-        Py_DECREF(held)
-        function()
-    return 0

@@ -1,17 +1,17 @@
-"""Keeps our native threads out of the program's forks, and learns the names of its threads."""
+"""Keeps our native threads out of the program's forks, and learns the names of its threads.
+
+It is compiled because Python drops what a signal handler raises in the bytecode of a fork handler.
+"""
 
 import os
-import sys
 import threading
-from contextlib import suppress
-from types import FrameType
 
-from proflens.recording import process_kernel
 from proflens.recording.journal_kernel import Journal
 from proflens.recording.ticker_kernel import Ticker
 from proflens.wire.container import Section
 
 _running: "list[Threads]" = []
+_pauses = 0
 
 
 class Threads:
@@ -24,7 +24,7 @@ class Threads:
         _running.append(self)
         note_threads(self.journal)
         try:
-            for ticker in self.tickers:
+            for ticker in () if _pauses else self.tickers:
                 ticker.start_thread()
         except OSError:
             self.stop()
@@ -38,29 +38,44 @@ class Threads:
             ticker.stop_thread()
 
 
+class Paused:
+    """Around a call that forks. From 3.12 on, it looks for threads after its own handlers."""
+
+    def __enter__(self) -> None:
+        self._process = os.getpid()
+        _pause()
+
+    def __exit__(self, *_: object) -> None:
+        if self._process == os.getpid():
+            _resume()
+
+
 def _pause() -> None:
+    global _pauses
+    _pauses += 1
     for threads in _running:
         for ticker in threads.tickers:
             ticker.stop_thread()
 
 
 def _resume() -> None:
-    for threads in _running:
+    global _pauses
+    _pauses = max(_pauses - 1, 0)
+    for threads in () if _pauses else _running:
         for ticker in threads.tickers:
-            # At a limit on threads, what is gathered is still written when the program ends.
-            with suppress(OSError):
+            try:  # noqa: SIM105
                 ticker.start_thread()
+            except OSError:
+                pass  # At a limit on threads, what is gathered is still written at the end.
 
 
-def _resume_unseen() -> None:
-    forking: FrameType | None = sys._getframe().f_back
-    if _running and forking and threading.get_ident() == threading.main_thread().ident:
-        process_kernel.call_on_return_to(forking, _resume)
-    else:
-        _resume()
+def _forget() -> None:
+    global _pauses
+    _pauses = 0
+    _running.clear()
 
 
-os.register_at_fork(before=_pause, after_in_parent=_resume_unseen, after_in_child=_running.clear)
+os.register_at_fork(before=_pause, after_in_parent=_resume, after_in_child=_forget)
 
 
 def note_threads(journal: Journal) -> None:

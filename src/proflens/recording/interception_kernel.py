@@ -1,4 +1,7 @@
-"""Puts a step of ours around functions of the standard library, for as long as we record."""
+"""Puts a step of ours around functions of the standard library, for as long as we record.
+
+It is compiled so that it adds no frame to a traceback, or to where a warning seems to come from.
+"""
 
 import sys
 from collections.abc import Callable
