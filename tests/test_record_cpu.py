@@ -6,7 +6,10 @@ import random
 import sys
 import threading
 import time
+from contextlib import contextmanager
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 import proflens
@@ -48,6 +51,20 @@ def collect(sampler, count, work):
         work()
 
 
+@contextmanager
+def on_a_free_core():
+    """Where a thread has to queue for a core, the scheduler decides where it is found."""
+
+    def ran_and_queued():
+        return np.array(Path("/proc/thread-self/schedstat").read_text().split()[:2], np.int64)
+
+    before = ran_and_queued()
+    yield
+    ran, queued = ran_and_queued() - before
+    if queued > ran / 3:
+        pytest.skip("the machine is too busy")
+
+
 @pytest.mark.parametrize("sleepers", [0, 2])
 @pytest.mark.parametrize("case", BODIES)
 def test_a_known_split_is_found_within_three_points(case, sleepers):
@@ -66,7 +83,7 @@ def test_a_known_split_is_found_within_three_points(case, sleepers):
     threads = [threading.Thread(target=done.wait) for _ in range(sleepers)]
     [thread.start() for thread in threads]
     try:
-        with CPUSampler(period="200us") as sampler:
+        with on_a_free_core(), CPUSampler(period="200us") as sampler:
             collect(sampler, 8000 * threading.active_count(), work)
     finally:
         done.set(), [thread.join() for thread in threads]
@@ -91,7 +108,7 @@ def test_sleep_gets_wall_time_and_the_work_before_it_gets_the_cpu_time():
         time.sleep(0.004)
         spent["rest"] += time.monotonic_ns() - before
 
-    with CPUSampler(period="500us") as sampler:
+    with on_a_free_core(), CPUSampler(period="500us") as sampler:
         collect(sampler, 3000, lambda: (work(), rest()))
     profile = sampler.profile()
     cpu, wall = (
@@ -115,7 +132,7 @@ def test_cpu_time_is_not_shifted_along_a_burst_as_short_as_the_period():
             spent[name] += time.thread_time_ns() - before
         time.sleep(0.001)
 
-    with CPUSampler(period="800us") as sampler:
+    with on_a_free_core(), CPUSampler(period="800us") as sampler:
         collect(sampler, 4000 * threading.active_count(), burst)
     cpu = totals(sampler.profile(), "cpu")
     assert cpu["a"] / cpu["c"] == pytest.approx(spent["a"] / spent["c"], rel=0.25)

@@ -61,7 +61,8 @@ class Recorder:
 
 
 def totals(profile, metric=None, by=None):
-    return {row.name: row.total for row in profile.top(metric, by, n=0).rows}
+    """Of namesakes, the largest."""
+    return {row.name: row.total for row in profile.top(metric, by, sort="total", n=0).rows[::-1]}
 
 
 def paths(profile, metric="count"):

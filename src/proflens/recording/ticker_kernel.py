@@ -58,12 +58,13 @@ class Ticker:
             if time < self.due and not self.alarm:
                 system.wait_while_zero(cython.address(self.alarm), self.due - time)
                 continue
-            self.alarm = 0
+            self.alarm, self.due = 0, min(self.due, time)
             self.tick()
             # At even intervals, it could fall into step with the program's own loop.
             gap: cython.double = self.period * (0.5 + uniform(cython.address(self.random)))
-            self.due = max(self.due, time - self.period) + cython.cast(cython.longlong, gap)
-            self.due = min(self.due, self.deadline)
+            self.due += cython.cast(cython.longlong, gap)
+            # Catching up at once would see the program where it was just seen.
+            self.due = min(max(self.due, now() + self.period // 2), self.deadline)
 
 
 def _main(ticker: Address) -> Address:
