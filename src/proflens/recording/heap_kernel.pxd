@@ -14,7 +14,7 @@ cdef class HeapRecorder(Recorder):
     cdef Walker _walker
     cdef Labels _labels
     cdef Buffer _owners
-    cdef int _last_path[DEEPEST]
+    cdef int _codes[DEEPEST]
     cdef Py_ssize_t _last_depth
     cdef long long _epoch
 

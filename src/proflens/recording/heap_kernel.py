@@ -33,7 +33,7 @@ _EXTERNAL = cython.declare(cython.int, HEAPS.index("external"))
 
 class HeapRecorder(Recorder):
     _owners: Buffer
-    _last_path: Any
+    _codes: Any
 
     def __init__(
         self, journal: Journal, zones: ZoneRecorder | None, interval: int, epoch: int, program: str
@@ -54,6 +54,7 @@ class HeapRecorder(Recorder):
         self, size: cython.longlong, samples: cython.longlong, is_array: cython.bint
     ) -> cython.longlong:
         """Gives the block's id. It must be called on the thread that allocated it."""
+        index: cython.Py_ssize_t
         state: cython.pointer[ThreadState] = PyGILState_GetThisThreadState()
         thread: cython.int = (
             cython.cast(cython.int, state.native_thread_id) if state else own_thread()
@@ -62,20 +63,21 @@ class HeapRecorder(Recorder):
         defined: cython.Py_ssize_t = self._walker.places.records.size
         depth: cython.Py_ssize_t = self._walker.walk_own(state) if state else 0
         self._define_from(defined)
+        if self._walker.places.records.failed:
+            depth = 0
         shared: cython.Py_ssize_t = 0
         while shared < min(depth, self._last_depth) and (
-            self._walker.path[shared] == self._last_path[shared]
+            self._codes[shared] == self._walker.path[shared] + 1
         ):
             shared += 1
-        memcpy(self._last_path + shared, self._walker.path + shared, 4 * (depth - shared))
+        for index in range(shared, depth):
+            self._codes[index] = self._walker.path[index] + 1
         self._last_depth = depth
         # A reader adds a header word to a block of the major heap.
         words: cython.longlong = (size + 7) // 8 - (not is_array)
         heap: cython.int = _EXTERNAL if is_array else _MAJOR
-        if self._walker.places.records.failed:
-            depth = shared = 0
         block: cython.longlong = self._encoder.allocate(
-            self._microseconds(), words, samples, heap, self._walker.path, depth, shared
+            self._microseconds(), words, samples, heap, self._codes, depth, shared
         )
         label: cython.int = self._labels.current(thread, state.context if state else cython.NULL)
         put_int(cython.address(self._owners), thread, 4)
@@ -103,7 +105,7 @@ class HeapRecorder(Recorder):
         self.journal.put_loss(_CUT_STACKS, cython.address(self._walker.cut_stacks))
 
     def _define_from(self, offset: cython.Py_ssize_t) -> cython.void:
-        """A place's code is its number, as both count up from 1."""
+        """A place's code is one more than its number, as codes count up from 2."""
         place = cython.declare(Place)
         records: cython.pointer[Buffer] = cython.address(self._walker.places.records)
         while offset < records.size:

@@ -91,9 +91,13 @@ class TraceEncoder:
         `shared` of them are as in the previous allocation.
         """
         items: cython.Py_ssize_t
-        if not reserve(cython.address(self._depths), 4 * depth + 4) or self.locations.has_failed():
+        if not reserve(cython.address(self._depths), 4 * depth + 8) or self.locations.has_failed():
             self.data.failed = True
             return 0
+        nothing: cython.int = 1
+        if depth == 0:
+            # memtrace's own tools fail on an empty stack, but take a code that has no frames.
+            stack, depth = cython.address(nothing), 1
         while self._depth_after()[self._held] > shared:
             self._held -= 1
         first: cython.Py_ssize_t = self._depth_after()[self._held]

@@ -34,6 +34,7 @@ class LocationEncoder:
     def __init__(self) -> None:
         self._bundles: dict[tuple[int, ...], int] = {}
         self._add_code(0, 0)  # A reader's empty cache is full of code 0.
+        self._add_code(0, _EVENT_HEAD)  # Code 1 has no frames.
 
     def __dealloc__(self) -> None:
         release(cython.address(self._codes))
@@ -65,7 +66,7 @@ class LocationEncoder:
         column: cython.longlong,
         end_column: cython.longlong,
     ) -> cython.int:
-        """Codes count up from 1. The names must have no zero byte, and fit in a packet."""
+        """Codes count up from 2. The names must have no zero byte, and fit in a packet."""
         frame = cython.declare(StoredFrame)
         frame.position = (
             min(line, _MOST_LINE)
