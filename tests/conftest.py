@@ -62,8 +62,9 @@ def run(command):
     return run
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """Playwright runs an event loop in this thread, which other modules need for their own."""
     from support.viewer import chromium, chromium_path
 
     if not chromium_path():
