@@ -43,9 +43,21 @@ def test_a_wheel_built_from_the_sdist_runs_outside_the_checkout(tmp_path, shop):
     call("venv/bin/python", "-m", "pip", "install", "--quiet", wheel, folder=tmp_path)
     report = json.loads(call("venv/bin/proflens", "top", shop, "--json", folder=tmp_path))
     assert report["total"] == proflens.open(shop).top().total
+    check_the_pytest_plugin(tmp_path)
     # With nothing on the path there is no Node.
     with served(shop, python=tmp_path / "venv/bin/python", env={"PATH": ""}) as server:
         assert (
             "<script>" in fetch(server.url)[0]
             and ask(server.url, "top")["total"] == report["total"]
         )
+
+
+def check_the_pytest_plugin(folder):
+    """It loads by itself, and with no warning even if the recorder has imported the package."""
+    call("venv/bin/python", "-m", "pip", "install", "--quiet", "pytest", folder=folder)
+    (folder / "test_marked.py").write_text(
+        "import pytest\n@pytest.mark.proflens(peak='1MiB')\ndef test_it(): bytes(1000)\n"
+    )
+    words = ["venv/bin/pytest", "-Werror", "--proflens-report", "test_marked.py"]
+    for recorder in ([], ["venv/bin/proflens", "record"]) if sys.platform == "linux" else ():
+        assert "within the limit of 1.00 MiB" in call(*recorder, *words, folder=folder)

@@ -3,6 +3,8 @@
 >>> import proflens
 >>> profile = proflens.open("app.ctf")
 >>> profile.where(focus="Parser*").top(metric="peak", by="file")
+
+PYTEST_DONT_REWRITE: pytest warns if a plugin's package is loaded before it, as `record` does.
 """
 
 import sys

@@ -14,7 +14,7 @@ def without_host(profile: ProfileData, is_runner: Mask, is_host: Mask) -> Profil
     """Stacks through a runner start below it. Other stacks go if they have a host's location."""
     stacks, events = profile.stacks, profile.events
     runs = is_runner[stacks.location]
-    is_kept = _is_within(stacks, runs) | ~_is_within(stacks, is_host[stacks.location])
+    is_kept = is_within(stacks, runs) | ~is_within(stacks, is_host[stacks.location])
     runners_before = np.concatenate(([0], np.cumsum(runs)))
     leads_to_runner = runners_before[stacks.subtree_end] > runners_before[:-1]
     location = np.where(leads_to_runner, 0, stacks.location).astype(np.int32)
@@ -24,7 +24,7 @@ def without_host(profile: ProfileData, is_runner: Mask, is_host: Mask) -> Profil
     return replace(profile, stacks=builder.stacks(stack), events=replace(events, stack=stack))
 
 
-def _is_within(stacks: Stacks, is_marked: Mask) -> Mask:
+def is_within(stacks: Stacks, is_marked: Mask) -> Mask:
     """For each node, whether it or one of its callers is marked."""
     within: Mask = np.maximum.accumulate(stacks.subtree_end * is_marked) > np.arange(len(stacks))
     return within

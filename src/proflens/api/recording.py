@@ -28,9 +28,17 @@ class Recording:
     @property
     def path(self) -> str:
         """With `{pid}` and `{time}` filled in."""
+        return self._started().path
+
+    @property
+    def origin(self) -> int:
+        """What `time.monotonic_ns` gave at the recording's time 0."""
+        return self._started().origin
+
+    def _started(self) -> Settings:
         if self._settings is None:
             raise ProflensError("the recording has not started")
-        return self._settings.path
+        return self._settings
 
     def start(self) -> Self:
         global _is_in_block
