@@ -26,7 +26,7 @@ example = pytest.mark.proflens(peak="50MiB", leak="10KiB", repeat=200)
 kept, HEADER = [], sys.getsizeof(b"")
 
 def work():
-    rows = json.loads(json.dumps([{"id": number} for number in range(10)]))
+    rows = json.loads(json.dumps([{"id": number} for number in range(2)]))
     rows.append(rows)
     return pathlib.PurePath(f"file{id(rows)}")
 
@@ -48,14 +48,14 @@ def test_leaky(trial):
     kept.append(bytes(100 - HEADER - 8))
 
 @trials
-@pytest.mark.proflens(peak=4_000_000, repeat=3)
+@pytest.mark.proflens(peak=2_000_000, repeat=2)
 def test_under(trial):
-    hold(3_600_000)
+    hold(1_800_000)
 
 @trials
-@pytest.mark.proflens(peak=4_000_000, repeat=3)
+@pytest.mark.proflens(peak=2_000_000, repeat=2)
 def test_over(trial):
-    hold(4_400_000)
+    hold(2_200_000)
 
 @example
 def test_churn():

@@ -108,7 +108,8 @@ def test_leaks(tmp_path):
             for _ in range(50): table[key := object()] = 1; del table[key]
         @example
         def test_passes_interning():
-            for _ in range(200): getattr(os, sys.intern(os.urandom(20).hex()), None)
+            intern = str if sys.version_info[:2] == (3, 12) else sys.intern  # It never frees them.
+            for _ in range(200): getattr(os, intern(os.urandom(20).hex()), None)
         @example
         def test_passes_churning():
             for _ in range(10): bytearray(1_000_000)
@@ -285,6 +286,31 @@ def test_a_test_that_fails_by_itself_is_reported_as_without_the_plugin(tmp_path)
     assert not (tmp_path / "proflens-failures").exists()
 
 
+def test_the_first_verdict_does_not_change_later_measurements(tmp_path):
+    source = """
+        @pytest.mark.parametrize("turn", range(3))
+        @limit(peak="200KB", leak="1KiB", warmup=0)
+        def test_passes_in(turn): import numpy; numpy.empty(100_000, numpy.uint8)
+        """
+    run = run_pytest(tmp_path, source)
+    run.check_by_names()
+    for case in run.cases.values():
+        assert case.values["proflens.peak"] == pytest.approx(100_000, rel=0.02)
+
+
+def test_a_leak_that_sampling_cannot_resolve_is_an_error(tmp_path):
+    source = """
+        from proflens.cli.pytest_plugin import trial
+        trial._FIRST_BUDGET = trial._SECOND_BUDGET = 1
+        state = {}
+        @limit(leak="10KiB", repeat=2)
+        def test_it(): state["last"] = [bytes(100) for _ in range(20_000)]
+        """
+    case = run_pytest(tmp_path, source).cases["it"]
+    # With an error of 60 KiB, chance may also put it well over the limit, but it cannot pass.
+    assert case.outcome == "over" or "too uncertain for the limit" in case.text
+
+
 BAD_MARKS = {
     "": "sets no limit",
     "repeat=5": "sets no limit",
@@ -320,7 +346,6 @@ def test_what_cannot_be_measured_is_an_error(tmp_path):
     run = run_pytest(
         tmp_path,
         """
-        state = {}
         @pytest.fixture
         def elsewhere(monkeypatch):
             import proflens.cli.pytest_plugin.gate

@@ -15,9 +15,7 @@ def without_host(profile: ProfileData, is_runner: Mask, is_host: Mask) -> Profil
     stacks, events = profile.stacks, profile.events
     runs = is_runner[stacks.location]
     is_kept = is_within(stacks, runs) | ~is_within(stacks, is_host[stacks.location])
-    runners_before = np.concatenate(([0], np.cumsum(runs)))
-    leads_to_runner = runners_before[stacks.subtree_end] > runners_before[:-1]
-    location = np.where(leads_to_runner, 0, stacks.location).astype(np.int32)
+    location = np.where(leads_to(stacks, runs), 0, stacks.location).astype(np.int32)
     events = events.take(np.flatnonzero((is_kept & ~runs)[events.stack]))
     builder = StackBuilder()
     stack = builder.add_from_tree(stacks.parent, location, events.stack, constant(0, len(events)))
@@ -28,3 +26,10 @@ def is_within(stacks: Stacks, is_marked: Mask) -> Mask:
     """For each node, whether it or one of its callers is marked."""
     within: Mask = np.maximum.accumulate(stacks.subtree_end * is_marked) > np.arange(len(stacks))
     return within
+
+
+def leads_to(stacks: Stacks, is_marked: Mask) -> Mask:
+    """For each node, whether it or something that it calls is marked."""
+    marked_before = np.concatenate(([0], np.cumsum(is_marked)))
+    leads: Mask = marked_before[stacks.subtree_end] > marked_before[:-1]
+    return leads

@@ -20,7 +20,7 @@ from proflens.model.errors import ProflensError
 
 _UNCERTAIN = (
     "sampling cannot tell which side of the limit the test is on, as it allocates too much, or "
-    "replaces too much that it keeps; raise the limit, or lower repeat"
+    "replaces too much that it keeps; raise the limit, or give each call less to do"
 )
 
 

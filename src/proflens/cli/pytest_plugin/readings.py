@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,10 +12,10 @@ import numpy as np
 
 from proflens.analysis.rank import ZoneRow
 from proflens.analysis.repeated_calls import RepeatedCalls, growth
-from proflens.analysis.rerooting import is_within
+from proflens.analysis.rerooting import is_within, leads_to
 from proflens.api.profile import Profile
 from proflens.api.profile import open as open_profile
-from proflens.cli.pytest_plugin.marker import ZoneLimit
+from proflens.cli.pytest_plugin.marker import Limits, ZoneLimit
 from proflens.model.arrays import Mask
 from proflens.model.errors import InputError, ProflensError
 from proflens.model.profile import ProfileData
@@ -29,6 +29,8 @@ _HOUSEKEEPING = (str(_FOLDER / "gate.py"), "/_pytest/logging.py", "/_pytest/capt
 _HARMLESS = ("cut-stacks", "rounded-values")
 _ROWS, _NOTABLE_SHARE = 5, 0.01
 _CLEAR_ERRORS = 4
+# A value over its limit fails in any case, so it takes less to say that the test is to blame.
+_BLAMING_ERRORS = 2
 # With no more error than either of these, a value near its limit is taken as it is.
 _FINE_SHARE, _FINE_BYTES = 0.05, 128
 
@@ -52,7 +54,9 @@ class Reading(NamedTuple):
 
     @property
     def is_conclusive(self) -> bool:
-        return self.is_clear or self.error <= max(_FINE_SHARE * (self.limit or 0), _FINE_BYTES)
+        limit = self.limit or 0
+        is_fine = self.error <= max(_FINE_SHARE * limit, _FINE_BYTES)
+        return self.is_clear or is_fine or self.value - limit >= _BLAMING_ERRORS * self.error
 
     def describe(self) -> str:
         text = f"{self.name}: {units.amount(self.value, self.unit)}"
@@ -64,9 +68,10 @@ class Reading(NamedTuple):
         return f"{text}, {side} the limit of {units.amount(self.limit, self.unit)}"
 
     def rows(self) -> str:
-        """Without the heading, which is about the whole file."""
+        """Without the heading and the total, which `describe` gives."""
         text = self.top().to_text(shutil.get_terminal_size().columns - 1, problems=False)
-        return text.partition("\n\n")[2].replace("; -n 0 shows all", "").rstrip()
+        table = text.partition("\n\n")[2].partition("\n")[2]
+        return table.replace("; -n 0 shows all", "").rstrip()
 
 
 def read(path: str, kind: str, is_strict: bool = True) -> ProfileData:
@@ -78,11 +83,11 @@ def read(path: str, kind: str, is_strict: bool = True) -> ProfileData:
 
 
 def memory_readings(
-    heap: ProfileData, starts: Sequence[int], repeat: int, limits: Mapping[str, int], origin: int
+    heap: ProfileData, starts: Sequence[int], limits: Limits, origin: int
 ) -> list[Reading]:
     """`starts` has, for each round, the time of each of its calls and then of its end."""
     # The heap's clock ticks in microseconds.
-    rounds = ((np.array(starts) - origin) // 1000 * 1000).reshape(-1, repeat + 1)
+    rounds = ((np.array(starts) - origin) // 1000 * 1000).reshape(-1, limits.repeat + 1)
     stacks, file, name = heap.stacks, heap.locations.file, heap.locations.name
 
     def through(is_marked: Mask) -> Mask:
@@ -92,10 +97,13 @@ def memory_readings(
         _ends_with(file, "/_pytest/fixtures.py") | name.is_any("BaseGateway._thread_receiver")
     )
     is_runners = _ends_with(file, _RUNNER)[stacks.location][heap.events.stack]
-    is_own = ~(is_foreign | is_runners | through(_ends_with(file, *_HOUSEKEEPING)))
-    calls = RepeatedCalls(heap, rounds[-1], is_own)
-    # The housekeeping counts for a leak. It keeps nothing, but an object that the test keeps may
+    is_housekeeping = through(_ends_with(file, *_HOUSEKEEPING))
+    calls = RepeatedCalls(heap, rounds[-1], ~(is_foreign | is_runners | is_housekeeping))
+    # The housekeeping counts for a leak. It does not grow, but an object that the test keeps may
     # come from one of Python's free lists, and so be charged to whoever allocated it first.
+    if not limits.warmup:
+        # There was none before the first call to set against what follows the last.
+        is_foreign |= is_housekeeping & (heap.starts() >= rounds[-1, -2])
     growths = [growth(heap, times[0], times[-1], ~is_foreign) for times in rounds]
     amounts = {
         # It is pytest that holds on to log records.
@@ -103,8 +111,9 @@ def memory_readings(
         "allocated": calls.allocated(),
         "leak": min(growths, key=lambda amount: amount.value),
     }
+    most = limits.memory
     return [
-        Reading(what, "bytes", max(value, 0), error, limits.get(what), partial(_top_lines, blocks))
+        Reading(what, "bytes", max(value, 0), error, most.get(what), partial(_top_lines, blocks))
         for what, (value, error, blocks) in amounts.items()
     ]
 
@@ -123,8 +132,10 @@ def zone_readings(data: ProfileData, repeat: int, limits: Sequence[ZoneLimit]) -
 
 
 def _top_lines(blocks: ProfileData) -> Top:
-    locations = blocks.locations
-    is_library = locations.is_library | _ends_with(locations.file, *map(str, _FOLDER.glob("*.py")))
+    locations, stacks = blocks.locations, blocks.stacks
+    is_plugin = _ends_with(locations.file, *map(str, _FOLDER.glob("*.py")))
+    is_library = locations.is_library.copy()
+    is_library[stacks.location[leads_to(stacks, is_plugin[stacks.location])]] = True
     blocks = replace(blocks, locations=replace(locations, is_library=is_library))
     rank = partial(Profile(blocks).where(mine=True).top, by="line")
     top = rank(n=_ROWS)
@@ -132,8 +143,7 @@ def _top_lines(blocks: ProfileData) -> Top:
 
 
 def _top_zones(profile: Profile, zone: str) -> Top:
-    top = profile.where(zone=f"re:^{re.escape(zone)}$").top(n=_ROWS, sort="total")
-    return replace(top, filters=())
+    return profile.where(zone=f"re:^{re.escape(zone)}$").top(n=_ROWS, sort="total")
 
 
 def _ends_with(texts: Category, *endings: str) -> Mask:

@@ -90,7 +90,7 @@ class Trial:
                     yield
                     self._after_call()
         heap = read(recording.path, "heap")
-        readings = memory_readings(heap, starts, limits.repeat, limits.memory, recording.origin)
+        readings = memory_readings(heap, starts, limits, recording.origin)
         self.outcomes.append(Outcome("heap", Path(recording.path), readings))
 
     def _measure_zones(self) -> Calls:
