@@ -7,7 +7,7 @@ import pytest
 
 import proflens
 from support.heaps import Block, own_samples, read, write
-from support.trace_writer import ORIGIN, TraceWriter, event, vint
+from support.trace_writer import ORIGIN, TraceWriter, event, recursion_bomb, vint
 
 
 def three_packets():
@@ -180,18 +180,6 @@ def test_a_clock_that_steps_back_spoils_only_times():
 def test_a_bad_first_packet_is_refused(field, form, value, message):
     with pytest.raises(proflens.InputError, match=message):
         read(patched(three_packets().finish(), field, form, value))
-
-
-def recursion_bomb(allocations, keep):
-    """Each allocation adds 256,000 calls, from 3 kB."""
-    writer = TraceWriter()
-    writer.allocate(0, ["A.a", "A.a"])
-    writer.flush()
-    items = struct.pack("<HB", writer.domains[0].stack[0][0] << 2 | 2, 255) * 1000
-    for index in range(allocations):
-        head = vint(1) + vint(1) + b"\0" + vint(keep(index)) + struct.pack("<H", 1000)
-        writer.packet(event(2, 1, head + items), (1, 1), (index + 1, index + 2))
-    return writer.finish()
 
 
 def test_deep_stacks_are_read_up_to_the_limit():

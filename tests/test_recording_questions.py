@@ -225,3 +225,8 @@ def test_thousands_of_tasks_and_hundreds_of_processes():
     requests = profile.where(frame_zone="request")
     for report in (profile.info(), profile.frames(), requests.frames(), requests.frame()):
         assert len(report.to_text().splitlines()) < 120
+
+
+def test_processes_with_one_frame_each_show_no_noise():
+    workers = recording(*(Process(p).frames(0, 5 + p % 2) for p in range(10, 22)), kind="zones")
+    assert proflens.diff(workers, workers).noise == "unknown"

@@ -94,6 +94,8 @@ def test_ranges(text, expected):
         ("GRÖSSE", "Größe", True),
         ("re:^a|z$", "Abc", True),
         ("re:^a$", "ab", False),
+        ("re:^(?!std)(\\w)\\1", "ÖÖl", True),
+        ("re:" + "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}" * 2, "a", False),
         ("*a" * 40 + "b", "a" * 5000, False),
     ],
 )

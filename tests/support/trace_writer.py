@@ -165,3 +165,17 @@ class TraceWriter:
         inherited = evicted[1] if evicted and self.version == 1 else []
         table.insert(0, table.pop(slot) if slot < 31 else (name, inherited))
         return slot, table[0][1]
+
+
+def recursion_bomb(allocations, keep, branches=False):
+    """Each allocation adds 256,000 calls, from 3 kB."""
+    writer = TraceWriter()
+    writer.allocate(0, ["A.a", "A.a"])
+    writer.flush()
+    items = struct.pack("<HB", writer.domains[0].stack[0][0] << 2 | 2, 255) * 1000
+    # With `branches`, each allocation leaves the one before through another function.
+    items = struct.pack("<Hq", 3, 1) * branches + items
+    for index in range(allocations):
+        head = vint(1) + vint(1) + b"\0" + vint(keep(index)) + struct.pack("<H", 1000 + branches)
+        writer.packet(event(2, 1, head + items), (1, 1), (index + 1, index + 2))
+    return writer.finish()

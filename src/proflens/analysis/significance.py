@@ -45,7 +45,7 @@ class Judge:
 
     @cached_property
     def noise(self) -> Noise:
-        if self.frames and min(self.frames) >= _FEWEST_FRAMES:
+        if self.frames and min(map(len, self._stretches)) >= _FEWEST_FRAMES:
             return Noise.FRAMES
         noises = {self._old.metric.noise, self._new.metric.noise}
         if noises & {Noise.UNKNOWN, Noise.FRAMES}:

@@ -33,7 +33,8 @@ class Stream:
         """A guess at the uncompressed size, or 0."""
         self.skipped_bytes = 0
         """Of a program's own output, before a buried report."""
-        self._pieces = _read_pieces(file, size, progress)
+        self._file_bytes = 0
+        self._pieces = self._read_pieces(file, size, progress)
         magic = self.peek(4)
         if is_compressed(magic):
             self._pieces = self._decompress(self.as_file(), magic)
@@ -94,6 +95,16 @@ class Stream:
     def as_file(self) -> IO[bytes]:
         return file_of(self._pieces)
 
+    def _read_pieces(
+        self, file: IO[bytes], size: int, progress: Progress | None
+    ) -> Iterator[bytes]:
+        while piece := file.read(PIECE_BYTES):
+            self._file_bytes += len(piece)
+            limits.INPUT_BYTES.check(self._file_bytes)
+            if progress:
+                progress(self._file_bytes, size)
+            yield piece
+
     def _decompress(self, file: IO[bytes], magic: bytes) -> Iterator[bytes]:
         unpacked, fault = _open_compressed(file, magic)
         offset = 0
@@ -101,7 +112,7 @@ class Stream:
             with unpacked:
                 while piece := unpacked.read1(PIECE_BYTES):
                     offset += len(piece)
-                    limits.INPUT_BYTES.check(offset)
+                    limits.check_unpacked(offset, self._file_bytes)
                     yield piece
         except EOFError:
             self.problems.add("compression", "the compressed data is cut short", offset)
@@ -116,16 +127,6 @@ def is_compressed(head: bytes) -> bool:
 
 def file_of(pieces: Iterator[bytes]) -> IO[bytes]:
     return io.BufferedReader(_PiecesFile(pieces), PIECE_BYTES)
-
-
-def _read_pieces(file: IO[bytes], size: int, progress: Progress | None) -> Iterator[bytes]:
-    done = 0
-    while piece := file.read(PIECE_BYTES):
-        done += len(piece)
-        limits.INPUT_BYTES.check(done)
-        if progress:
-            progress(done, size)
-        yield piece
 
 
 def _open_compressed(

@@ -21,10 +21,9 @@ class Pattern(NamedTuple):
     def matcher(self) -> Callable[[str], object]:
         """A function that is true of the texts that match."""
         if self.text.startswith(_REGEX_PREFIX):
-            try:
-                return re.compile(self.text.removeprefix(_REGEX_PREFIX), re.IGNORECASE).search
-            except (re.error, RecursionError, OverflowError) as error:
-                raise QueryError(f"{self.text!r} is not a regular expression: {error}") from None
+            from proflens.model.regexes import searcher
+
+            return searcher(self.text.removeprefix(_REGEX_PREFIX))
         parts = self.text.casefold().split("*")
 
         # A search for each part in turn, since a regex of many `.*` can take exponential time.

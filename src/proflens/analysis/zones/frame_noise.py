@@ -53,8 +53,12 @@ class Stretches:
                 cuts = np.searchsorted(profile.starts()[rows], lineup.start[firsts]) + rows.start
             self._rows.append([*pairwise([rows.start, *np.sort(cuts).tolist(), rows.stop])])
 
+    def __len__(self) -> int:
+        """No more than the frames of any one process."""
+        return len(self._lengths)
+
     def per_frame(self, summation: Summation) -> PerFrame:
-        """It needs two frames or more."""
+        """It needs two stretches or more."""
         index, length, finish = summation
         weights = self._selection.weights
         total = squares = present = before = np.zeros(())

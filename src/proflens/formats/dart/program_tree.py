@@ -28,7 +28,7 @@ def read(stream: Stream, options: ReadOptions) -> ProfileData:
             if name == _SIZE and type(value) is int:
                 owners.append(SHARED if fields is root else unit)
                 sizes.append(value)
-            elif name != _SIZE and isinstance(value, dict):
+            elif name not in (_SIZE, _TYPE) and isinstance(value, dict):
                 kind = _KINDS.get(str(value.get(_TYPE)), Tag.OTHER)
                 if fields is root and name == OTHER:
                     child = ROOT
@@ -38,7 +38,7 @@ def read(stream: Stream, options: ReadOptions) -> ProfileData:
                     is_uri = kind in (Tag.PACKAGE, Tag.LIBRARY)
                     child = units.child(unit, name if is_uri else cleaner.name(name), kind)
                 waiting.append((child, value))
-            elif name != _TYPE:
+            elif name != _TYPE or isinstance(value, dict):
                 raise InputError(f"not a program tree: {name!r} is {str(value)[:40]}")
     measures = f"an export of {'every object' if UNKNOWN in owners else 'machine code only'}"
     return with_trace(
@@ -75,7 +75,9 @@ def write(profile: ProfileData) -> bytes:
         if unit in (ROOT, SHARED):
             objects.append(root)
         else:
-            objects.append({} if kind in NOT_CODE else objects[parent].setdefault(names[unit], {}))
+            # A unit may have the name of an attribute.
+            name = names[unit] + " " * (names[unit] in (_SIZE, _TYPE))
+            objects.append({} if kind in NOT_CODE else objects[parent].setdefault(name, {}))
         add(objects[-1], size, kind)
     if ownerless:
         add(root.setdefault(OTHER, {}), ownerless, Tag.LIBRARY)

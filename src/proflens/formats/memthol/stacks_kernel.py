@@ -80,8 +80,7 @@ class StackReader:
         stops = np.concatenate(([0], np.cumsum(repeats[listed], dtype=np.int64)))[bounds]
         deepest, expanded = int(np.diff(stops).max(initial=0)), int(stops.max())
         limits.STACK_DEPTH.check(deepest)
-        limits.check_expansion(expanded, input_bytes)
-        limits.STACK_NODES.check(expanded)
+        limits.check_expansion(expanded, expanded, input_bytes)
         builder = StackBuilder()
         nodes = np.empty(len(stops) - 1, np.int32)
         builder.add_changes(

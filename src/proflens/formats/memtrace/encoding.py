@@ -83,6 +83,8 @@ def _process(profile: ProfileData, used: Sequence[Source]) -> Process:
     if profile.parts:
         context, pid = PYTHON, int(used[0].label.split()[1])
         losses += [f"{len(used)} processes merged, each freeing all as it exits"] * (len(used) > 1)
+    if not 0 <= pid < 2**63:
+        raise Unwritable(f"{pid} is no process id")
     return Process(
         profile.sources[0].sample_rate or 1,
         details["word_size"],

@@ -173,7 +173,7 @@ class StackDecoder:
             self._building = None
         first, count = self._flushed, self._batched
         self._expanded += self._added_used
-        limits.check_expansion(self._expanded, self._offset)
+        limits.check_expansion(self._expanded, self._builder.count, self._offset)
         self._nodes = with_room(self._nodes, first, first + count)
         path = self._domain.path
         self._domain.path = path = with_room(path, len(path), self._deepest + 1)

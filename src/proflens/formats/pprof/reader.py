@@ -89,7 +89,7 @@ def _read_stacks(file: File, samples: Messages) -> tuple[Locations, Stacks, Indi
         deepest, total = count_calls(ends, rows, calls.depth)
         decoded += total
         limits.STACK_DEPTH.check(deepest)
-        limits.check_expansion(decoded, len(samples.data))
+        limits.check_expansion(decoded, builder.count + total, len(samples.data))
         nodes[batch] = add_stacks(builder, ends, rows, *calls, kept, deepest)
     return locations, builder.stacks(nodes), nodes
 

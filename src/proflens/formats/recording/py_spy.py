@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import groupby
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 from zlib import adler32
 
 import msgspec
@@ -20,7 +20,7 @@ from proflens.model.errors import ProflensError
 from proflens.wire import container
 from proflens.wire.container import Ending, Section
 
-_THREAD = re.compile(r"thread \((0x[\dA-Fa-f]+|\d+)\)(?:: (.*))?", re.DOTALL)
+_THREAD = re.compile(r"thread \((0x[\dA-Fa-f]+|[0-9]{1,9})\)(?:: (.*))?", re.DOTALL)
 _NODE = struct.Struct("<ii")
 _SAMPLE = struct.Struct("<3q4i")
 # A long wait is cut into rows, so that each period of time gets its share.
@@ -61,9 +61,9 @@ class _Event(msgspec.Struct, gc=False):
     name: str
     args: _Position
     ph: str
-    pid: int
+    pid: Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
     tid: int
-    ts: int
+    ts: Annotated[int, msgspec.Meta(ge=0)]
 
 
 class _Process:
@@ -147,7 +147,7 @@ class _Process:
 def recording_of(spied: Spied) -> bytes:
     try:
         events = msgspec.json.decode(spied.trace, type=list[_Event])
-    except msgspec.DecodeError as error:
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise ProflensError(f"cannot read what py-spy wrote: {error}") from None
     processes: dict[int, _Process] = {}
     # py-spy compares a stack with the last one of that `tid`, which forked processes share.
@@ -162,7 +162,7 @@ def recording_of(spied: Spied) -> bytes:
         if stack:
             if pid not in processes:
                 processes[pid] = _Process(pid, spied)
-            processes[pid].add(1000 * microseconds, stack)
+            processes[pid].add(min(1000 * microseconds, spied.end), stack)
     header = container.HEADER.pack(container.MAGIC, container.VERSION, spied.origin, spied.epoch)
     return b"".join([header, *(process.block() for process in processes.values())])
 
@@ -170,5 +170,5 @@ def recording_of(spied: Spied) -> bytes:
 def _place(function: str, position: _Position) -> bytes:
     name, file = function.encode(), position.filename.encode()
     # A frame without a line has -1, which py-spy writes unsigned.
-    line = position.line if position.line and position.line < 1 << 31 else 0
+    line = position.line if position.line and 0 < position.line < 1 << 31 else 0
     return container.PLACE.pack(0, line, 0, 0, 0, len(name), len(file)) + name + file
