@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from proflens.api.merging.merge import merge
     from proflens.api.profile import Profile, diff, from_events, open
     from proflens.api.recording import Recording, record
     from proflens.api.sampler import CPUSampler
@@ -80,6 +81,7 @@ __all__ = [
     "checkpoint",
     "diff",
     "from_events",
+    "merge",
     "open",
     "record",
     "variable",
@@ -113,6 +115,7 @@ _HOMES = {
         ("checkpoint", "variable", "zone"),
         "recording.zone_kernel" if sys.platform == "linux" else "recording.inert",
     ),
+    "merge": "api.merging.merge",
     "Unit": "api.units",
     "Filters": "model.filters",
     "MemtraceDecoder": "formats.memtrace.decoder",

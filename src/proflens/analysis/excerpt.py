@@ -22,7 +22,7 @@ def stack_excerpt(selection: Selection, every_metric: bool = False) -> ProfileDa
     weights = dict(profile.events.weights)
     metrics = []
     for metric in sorted(profile.metrics, key=lambda each: each.name != selection.metric.name):
-        if metric.only or profile.zones:
+        if metric.only or profile.zones or not metric.is_inherited:
             is_chosen = metric.name == selection.metric.name
             own = selection if is_chosen else Selection(profile, query.measuring(metric.name))
             weights[metric.name] = own.weights
@@ -31,7 +31,8 @@ def stack_excerpt(selection: Selection, every_metric: bool = False) -> ProfileDa
     events = dataclasses.replace(profile.events, weights=weights)
     if profile.zones:
         events = dataclasses.replace(events, start=None)
-    widest = next((metric for metric in profile.metrics if not metric.only), None)
+    unfiltered = (metric for metric in profile.metrics if not metric.only)
+    widest = max(unfiltered, key=lambda metric: metric.is_inherited, default=None)
     if every_metric and widest:
         selection = Selection(profile, query.measuring(widest.name))
     tables = {"events": _passing(events, selection)}

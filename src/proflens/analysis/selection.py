@@ -26,6 +26,7 @@ from proflens.model.profile import Metric, Noise, ProfileData
 from proflens.model.query import Query
 from proflens.model.sums_kernel import sum_where
 from proflens.model.tables import Locations
+from proflens.model.variance import joined
 
 
 class Estimate(NamedTuple):
@@ -162,6 +163,10 @@ class Selection:
             # Each unit is picked with chance `rate`, so a count of samples is binomial.
             spread = float(scale) ** 2 * (1 - rate) * self.metric.quantum * is_sampled
             variance = variance + np.abs(sums) * spread
+        if self.metric.variance:
+            columns = (self.profile.events.weights[name] for name in self.metric.variance)
+            passes = self.passes
+            variance = joined(*(add_up(c if passes is None else c * passes) for c in columns))
         return Estimate(value, None if self.metric.noise == Noise.UNKNOWN else variance)
 
 

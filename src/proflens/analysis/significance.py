@@ -136,10 +136,12 @@ def _as_samples(
     metric, value = selection.metric, estimate.value.astype(np.float64)
     # A heap's count of samples stands for bytes. Any other count is compared as it is shown.
     has_rate = metric.scaled or (selection.profile.kind == "heap" and not is_normalised)
+    is_mix = metric.variance is not None and metric.unit != "samples"
+    has_rate &= not is_mix
     finest = min(source.scale for source in selection.profile.sources) if has_rate else 1
     finest *= metric.quantum
     scales = np.full(value.shape, float(finest))
-    if not metric.scaled:
+    if not (metric.scaled or is_mix):
         return value / metric.quantum, scales * factor
     if estimate.variance is not None:
         # A mix of rates is as noisy as fewer samples at a coarser one.

@@ -173,7 +173,7 @@ def _measure_tables(profile: ProfileData, query: Query) -> dict[str, Any]:
         details["events"] = len(events)
     if promoted := events.milestones.get("promoted"):
         details["promotions"] = len(promoted.rows)
-    if heap := events.categories.get("heap"):
+    if (heap := events.categories.get("heap")) and "samples" in events.weights:
         sums = sum_by(heap.codes.astype(np.int32), events.weights["samples"], len(heap.names))
         details["samples_by_source"] = dict(zip(heap.names, sums.tolist(), strict=True))
     if threads := events.categories.get("thread"):

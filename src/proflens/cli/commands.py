@@ -11,6 +11,7 @@ import proflens
 from proflens.cli import options
 from proflens.cli.despiker import despiker
 from proflens.cli.export import export
+from proflens.cli.merge import merge
 from proflens.cli.options import FILTERS, ReportCommand, parse_series
 from proflens.cli.record import record
 from proflens.cli.session import Session
@@ -326,6 +327,7 @@ cli.add_command(record)
 cli.add_command(view)
 cli.add_command(despiker)
 cli.add_command(export)
+cli.add_command(merge)
 
 
 @cli.command()

@@ -11,7 +11,7 @@ _PATIENCE_SECONDS = 0.7
 
 
 @contextmanager
-def progress_bar(name: str) -> Iterator[Callable[[int, int], None] | None]:
+def progress_bar(name: str, in_bytes: bool = True) -> Iterator[Callable[[int, int], None] | None]:
     if not sys.stderr.isatty():
         yield None
         return
@@ -21,7 +21,7 @@ def progress_bar(name: str) -> Iterator[Callable[[int, int], None] | None]:
     def report(done: int, total: int) -> None:
         nonlocal advance
         if advance is None and time.monotonic() > deadline:
-            advance = _start(name, total, cleanup)
+            advance = _start(name, total, in_bytes, cleanup)
         if advance:
             advance(done)
 
@@ -29,7 +29,7 @@ def progress_bar(name: str) -> Iterator[Callable[[int, int], None] | None]:
         yield report
 
 
-def _start(name: str, total: int, cleanup: ExitStack) -> Callable[[int], None]:
+def _start(name: str, total: int, in_bytes: bool, cleanup: ExitStack) -> Callable[[int], None]:
     # Rich takes longer to import than a small trace takes to read.
     from rich.console import Console
     from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TimeRemainingColumn
@@ -37,7 +37,7 @@ def _start(name: str, total: int, cleanup: ExitStack) -> Callable[[int], None]:
     bar = Progress(
         TextColumn("Reading {task.description}", markup=False),
         BarColumn(),
-        DownloadColumn(binary_units=True),
+        DownloadColumn(binary_units=True) if in_bytes else TextColumn("{task.completed:,}"),
         TimeRemainingColumn(),
         console=Console(stderr=True),
         transient=True,

@@ -12,6 +12,7 @@ _TRACE_EVENTS = re.compile(
 )
 _LONG_LINE = 1000
 # What the messages inside a pprof profile may start with.
+_ENOUGH_PPROF_FIELDS = 32
 _PPROF_KEYS = b"\x08\x0a\x10\x12\x18\x1a\x20\x22\x28\x38"
 
 
@@ -103,8 +104,10 @@ def is_pprof(head: bytes) -> bool:
                 break
         return value
 
-    while position < len(head):
+    while position < len(head) and len(fields) < _ENOUGH_PPROF_FIELDS:
         field, wire_type = divmod(number(), 8)
+        if (field, wire_type) == (200, 2) and 1 in fields:
+            return b'{"proflens_merge"' in head
         is_message = field in (1, 2, 3, 4, 5, 6, 11) or (field == 13 and wire_type == 2)
         if not 1 <= field <= 15 or wire_type != 2 * is_message:
             return False

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -69,8 +70,11 @@ def locations_of(places: Sequence[Place]) -> Locations:
 
 
 def guess_libraries(name: Category, file: Category) -> Mask:
-    by_name = np.array([bool(_LIBRARY_NAME.match(text)) for text in name.names])
-    by_file = np.array([_is_library(text.replace("\\", "/")) for text in file.names])
+    by_name, by_file = np.zeros(len(name.names), np.bool_), np.zeros(len(file.names), np.bool_)
+    # Filtering calls no Python code for a name, and few pass.
+    if found := set(filter(_LIBRARY_NAME.match, name.names)):
+        by_name[:] = list(map(found.__contains__, name.names))
+    by_file[:] = list(map(_is_library_path, file.names))
     is_library: Mask = by_name[name.codes] | by_file[file.codes]
     return is_library
 
@@ -83,6 +87,12 @@ def libraries_by_name(name: Category) -> Mask:
     ]
     is_library: Mask = np.array(found)[name.codes]
     return is_library
+
+
+@lru_cache(1 << 14)
+def _is_library_path(file: str) -> bool:
+    """The profiles of a merge name the same files again and again."""
+    return _is_library(file.replace("\\", "/"))
 
 
 def _is_library(file: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from proflens.model.arrays import Integers
 from proflens.model.errors import QueryError
@@ -13,6 +13,9 @@ from proflens.model.graph import Graph
 from proflens.model.problems import Problem
 from proflens.model.tables import Events, Locations, Source, Stacks
 from proflens.model.zones import Zones
+
+if TYPE_CHECKING:
+    from proflens.model.merged import Merged
 
 
 class Noise(StrEnum):
@@ -44,6 +47,8 @@ class Metric(NamedTuple):
     """The weight of one sample, if the weights are sampled but are no counts."""
     is_floor: bool = False
     """Whether it is only a lower bound, as the sampler misses ticks."""
+    variance: tuple[str, str] | None = None
+    """In a sum of profiles, the weight columns of each event's variance (`model/variance.py`)."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +87,8 @@ class ProfileData:
     """Every profile in its file, itself included, if they share one clock."""
     is_python: bool = False
     """Whether `record` made it, in which case memory was freed as soon as it was unused."""
+    merged: "Merged | None" = None
+    """If it is a sum of profiles: what it remembers of them."""
     name: str = ""
     inputs: tuple[str, ...] = ()
     """Every file that it was read from."""

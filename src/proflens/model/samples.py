@@ -24,6 +24,10 @@ def measured_time(time_per_sample: float) -> Metric:
     )
 
 
+def tier_order(tier: str) -> tuple[bool, bool, str]:
+    return tier != "interpreted", len(tier) > 2, tier.zfill(2)
+
+
 def in_time_order(events: Events) -> Events:
     if events.start is None or not np.any(events.start[1:] < events.start[:-1]):
         return events

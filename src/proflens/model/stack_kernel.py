@@ -13,6 +13,7 @@ from proflens.model.tables import Stacks
 
 _MIXER = cython.declare(cython.ulonglong, 0x9E3779B97F4A7C15)
 _LOW_HALF = cython.declare(cython.ulonglong, 0xFFFFFFFF)
+_WORTH_A_THREAD = 1 << 16
 
 
 class StackBuilder:
@@ -118,7 +119,8 @@ class StackBuilder:
         if final:
             self._clear(0)
         # Fresh memory is slow to touch, so another thread does that during the first pass.
-        columns = Background(partial(np.full, (3, count), 0, np.int32))
+        make_columns = partial(np.full, (3, count), 0, np.int32)
+        columns = Background(make_columns).result if count > _WORTH_A_THREAD else make_columns
         # Holds each node's number of descendants until it is placed, and then its place.
         placed: I32s = np.zeros(count, np.int32)
         with cython.nogil:
@@ -130,7 +132,7 @@ class StackBuilder:
                 if keys[node] >> 32 != node - 1:
                     placed[keys[node] >> 32] += below
                     below = 0
-        stacks = Stacks(*columns.result())
+        stacks = Stacks(*columns())
         parent: I32s = stacks.parent
         location: I32s = stacks.location
         subtree_end: I32s = stacks.subtree_end

@@ -1,8 +1,10 @@
 """The column tables that hold every kind of profile."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,9 +29,9 @@ class Category(NamedTuple):
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> "Category":
-        code_of: dict[str, int] = {}
-        codes = [code_of.setdefault(text, len(code_of)) for text in texts]
-        return cls(np.array(codes, np.int32), list(code_of))
+        code_of: dict[str, int] = defaultdict(count().__next__)
+        codes = np.fromiter(map(code_of.__getitem__, texts), np.int32)
+        return cls(codes, list(code_of))
 
     @classmethod
     def constant(cls, name: str, length: int) -> "Category":

@@ -9,7 +9,7 @@ from proflens.formats.pprof.messages import File, Messages
 from proflens.formats.pprof.schema import Label, Sample
 from proflens.formats.pprof.wire_kernel import number_contents
 from proflens.model.arrays import constant, number_rows
-from proflens.model.samples import UNKNOWN_TIER
+from proflens.model.samples import UNKNOWN_TIER, tier_order
 from proflens.model.stack_kernel import StackBuilder
 from proflens.model.tables import NO_PROCESS, NO_THREAD, Category, LabelSets
 
@@ -52,7 +52,7 @@ def categories_of(labels: LabelSets) -> dict[str, Category]:
             # A program may have labels of its own such as `tier=frontend`.
             if not all(map(_TIER.fullmatch, names)):
                 continue
-            names.sort(key=lambda tier: (tier != "interpreted", len(tier) > 2, tier.zfill(2)))
+            names.sort(key=tier_order)
         if names != [missing]:
             codes = Category.of([*names, *texts]).codes[len(names) :]
             categories[name] = Category(codes[labels.codes], names)

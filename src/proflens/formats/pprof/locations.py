@@ -48,7 +48,7 @@ def read_locations(file: File, table: Table) -> tuple[Locations, Calls]:
     start, offset, binary = mappings.columns(Mapping.START, Mapping.OFFSET, Mapping.FILE)
     binary = file.string_rows(binary)[mapping]
 
-    is_empty = np.array([not text for text in file.strings])
+    is_empty = ~np.fromiter(map(bool, file.strings), np.bool_, len(file.strings))
     name = np.where(is_empty[name], system_name, name)
     bare = np.flatnonzero(is_empty[name])
     in_binary = (address[owner] + (offset - start)[mapping] * ~is_empty[binary])[bare]
@@ -102,7 +102,7 @@ def _address_name(binary: str, address: int) -> str:
 def _category(first: str, texts: list[str], rows: Integers) -> Category:
     """`first`, and then the texts at these rows."""
     used = np.flatnonzero(np.bincount(rows))
-    distinct = Category.of([first, *(texts[row] for row in used.tolist())])
+    distinct = Category.of([first, *map(texts.__getitem__, used.tolist())])
     code_of = np.zeros(len(texts), np.int32)
     code_of[used] = distinct.codes[1:]
     return Category(np.append(np.int32(0), code_of[rows]), distinct.names)

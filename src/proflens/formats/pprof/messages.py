@@ -65,9 +65,8 @@ class File:
             else:
                 self.problems.add("damaged", "a record is malformed; the rest is lost", offset)
         table = self.all(Profile.STRING)
-        spans = zip(table.start.tolist(), table.stop.tolist(), strict=True)
         # The last one stands for those that are missing.
-        self.strings = [*(str(data[a:b], "utf-8", "replace") for a, b in spans), ""]
+        self.strings = [*wire_kernel.read_texts(data, table.start, table.stop), ""]
 
     def all(self, field: int) -> Messages:
         return self._fields.take(np.flatnonzero(self._number == field))

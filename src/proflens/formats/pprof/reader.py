@@ -1,11 +1,12 @@
 """Reads a pprof profile as samples."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from proflens.formats.pprof.labels import categories_of, read_labels
-from proflens.formats.pprof.locations import read_locations
+from proflens.formats.pprof.locations import Calls, read_locations
 from proflens.formats.pprof.messages import File, Messages, Table
 from proflens.formats.pprof.metrics import SampleType, metrics_of, read_period, read_types
 from proflens.formats.pprof.pruning import kept_calls
@@ -16,10 +17,11 @@ from proflens.model.arrays import Indices, Integers
 from proflens.model.errors import InputError
 from proflens.model.profile import ProfileData
 from proflens.model.stack_kernel import StackBuilder
-from proflens.model.tables import Category, Events, Locations, Source, Stacks
+from proflens.model.tables import Category, Events, Source, Stacks
 
 _BATCH = 4096
 _MOST_TYPES = 1000
+_MERGED = b'{"proflens_merge"'
 
 
 def read_profile(data: memoryview) -> ProfileData:
@@ -30,7 +32,14 @@ def read_profile(data: memoryview) -> ProfileData:
         raise InputError("this is several pprof profiles joined end to end; read them one by one")
     types = read_types(file, Profile.SAMPLE_TYPE)
     samples, weights = _read_values(file, types)
-    locations, stacks, nodes = _read_stacks(file, samples)
+    table = Table(file.all(Profile.LOCATION))
+    if _is_merged(file):
+        from proflens.formats.pprof.merged import read_merged
+
+        return read_merged(file, samples, weights, partial(_read_stacks, file, samples, table))
+    locations, calls = read_locations(file, table)
+    kept = kept_calls(file, locations.name, calls)
+    stacks, nodes = _read_stacks(file, samples, table, calls, kept)
     labels = read_labels(file, samples)
     categories, details = categories_of(labels) if labels else {}, _details(file)
     program = Category.constant(details["program"] or "profile", len(nodes))
@@ -75,10 +84,15 @@ def _read_values(file: File, types: list[SampleType]) -> tuple[Messages, dict[st
     return samples, weights
 
 
-def _read_stacks(file: File, samples: Messages) -> tuple[Locations, Stacks, Indices]:
-    table = Table(file.all(Profile.LOCATION))
-    locations, calls = read_locations(file, table)
-    kept = kept_calls(file, locations.name, calls)
+def _is_merged(file: File) -> bool:
+    """Another program might use the same field for something else."""
+    found = file.all(Profile.MERGED)
+    return len(found) > 0 and bytes(found.data[found.start[0] :][: len(_MERGED)]) == _MERGED
+
+
+def _read_stacks(
+    file: File, samples: Messages, table: Table, calls: Calls, kept: Indices
+) -> tuple[Stacks, Indices]:
     builder, nodes, decoded = StackBuilder(), np.empty(len(samples), np.int32), 0
     for first in range(0, len(samples), _BATCH):
         batch = slice(first, first + _BATCH)
@@ -91,7 +105,7 @@ def _read_stacks(file: File, samples: Messages) -> tuple[Locations, Stacks, Indi
         limits.STACK_DEPTH.check(deepest)
         limits.check_expansion(decoded, len(samples.data))
         nodes[batch] = add_stacks(builder, ends, rows, *calls, kept, deepest)
-    return locations, builder.stacks(nodes), nodes
+    return builder.stacks(nodes), nodes
 
 
 def _details(file: File) -> dict[str, Any]:

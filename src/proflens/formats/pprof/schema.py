@@ -5,6 +5,8 @@ class Profile:
     SAMPLE_TYPE, SAMPLE, MAPPING, LOCATION, FUNCTION, STRING = range(1, 7)
     DROP_FRAMES, KEEP_FRAMES, TIME, DURATION, PERIOD_TYPE, PERIOD = range(7, 13)
     COMMENT, DEFAULT_SAMPLE_TYPE, DOC_URL = range(13, 16)
+    MERGED = 200
+    """Our own, as is that of a sample."""
 
 
 class ValueType:
@@ -13,6 +15,7 @@ class ValueType:
 
 class Sample:
     LOCATION_ID, VALUE, LABEL = range(1, 4)
+    MERGED = 200
 
 
 class Label:

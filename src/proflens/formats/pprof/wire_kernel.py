@@ -106,6 +106,15 @@ def read_packed(data: InBytes, start: InI64s, stop: InI64s) -> Integers:
     return np.array(values, np.int64)
 
 
+def read_texts(data: InBytes, start: InI64s, stop: InI64s) -> list[str]:
+    row: cython.Py_ssize_t
+    whole: bytes = np.asarray(data)[start[0] : stop[len(stop) - 1]].tobytes() if len(start) else b""
+    texts = []
+    for row in range(len(start)):
+        texts.append(whole[start[row] - start[0] : stop[row] - start[0]].decode("utf-8", "replace"))
+    return texts
+
+
 def number_contents(data: InBytes, start: InI64s, stop: InI64s) -> Indices:
     """Messages with the same bytes get the same number."""
     row: cython.Py_ssize_t

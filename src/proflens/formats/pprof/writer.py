@@ -38,8 +38,15 @@ def write_profile(profile: ProfileData) -> bytes:
     sample, examples = number_rows(profile.events.stack, labels.codes)
     amounts = (amounts_by(profile, metric, sample, len(examples)) for metric in profile.metrics)
     values = np.array([whole_numbers(each) for each in amounts])
-    has_cost = values.any(axis=0)
-    examples, values = examples[has_cost], values[:, has_cost]
+    added, more = b"", []
+    if profile.merged:
+        from proflens.formats.pprof.merged import heading_of, sample_columns
+
+        added = encoded(message(Profile.MERGED, [Pieces.of([heading_of(profile, profile.merged)])]))
+        more = sample_columns(profile, sample, examples)
+    else:
+        has_cost = values.any(axis=0)
+        examples, values = examples[has_cost], values[:, has_cost]
     nodes = profile.events.stack[examples]
     _WRITTEN.check(int(depths(profile.stacks.parent)[nodes].sum(dtype=np.int64)))
 
@@ -48,8 +55,8 @@ def write_profile(profile: ProfileData) -> bytes:
     of_sample = _encoded_labels(labels.sets, strings).take(labels.codes[examples])
     # Samples come last, so that what is left of a cut file has its names.
     parts = chain(
-        [heading, encoded(message(Profile.STRING, [strings.pieces()])), places],
-        _samples(profile, nodes, values, of_sample),
+        [heading, added, encoded(message(Profile.STRING, [strings.pieces()])), places],
+        _samples(profile, nodes, values, of_sample, more),
     )
     packer = zlib.compressobj(zlib.Z_BEST_SPEED, wbits=_GZIP)
     return b"".join([*map(packer.compress, parts), packer.flush()])
@@ -157,7 +164,7 @@ def _places(profile: ProfileData, strings: Strings) -> bytes:
 
 
 def _samples(
-    profile: ProfileData, nodes: Indices, values: Integers, labels: Pieces
+    profile: ProfileData, nodes: Indices, values: Integers, labels: Pieces, more: list[Integers]
 ) -> Iterator[bytes]:
     paths = Paths(profile.stacks, varints(np.arange(len(profile.locations)) + 1))
     for rows, ids in paths.batches(nodes, outermost_first=False):
@@ -167,5 +174,6 @@ def _samples(
                 message(Sample.LOCATION_ID, [ids]),
                 message(Sample.VALUE, [varints(column[rows]) for column in values]),
                 [labels.take(rows)],
+                message(Sample.MERGED, [varints(column[rows]) for column in more]) if more else [],
             )
         )

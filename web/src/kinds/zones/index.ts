@@ -16,8 +16,7 @@ const frames = {
   ],
 };
 
-export const zones = (): Additions => ({
-  views: [frames],
-  findings: [Spikes],
-  details: [Histogram],
-});
+export function zones({ about }: Page): Additions {
+  if (!about.has.includes("times")) return {};
+  return { views: [frames], findings: [Spikes], details: [Histogram] };
+}
