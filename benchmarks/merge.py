@@ -1,4 +1,4 @@
-"""Times `proflens merge` on many pprof files beside `go tool pprof`, and prints a Markdown table."""
+"""Times `proflens merge` on many pprof files beside `go tool pprof`, and prints Markdown."""
 
 import compileall
 import shutil

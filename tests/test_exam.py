@@ -130,6 +130,15 @@ def test_children_sum_to_parents(sample):
     )
 
 
+def test_merged_with_itself(sample):
+    once = sample.profile.part(sample.profile.kind)
+    twice = read(exported(proflens.merge([once, once]), "pprof"))
+    before, after = (
+        {row[:3]: row.total for row in each.top(n=0).rows if row.total} for each in (once, twice)
+    )
+    assert after == pytest.approx({key: 2 * total for key, total in before.items()}, 1e-5, 4)
+
+
 def test_export_and_import_keep_the_totals(sample):
     profile = sample.profile
     top = profile.top()

@@ -93,7 +93,7 @@ def usable_filters(profile: ProfileData) -> list[str]:
     events = profile.events
     has_column = {
         "thread": "thread" in events.categories,
-        "zone": profile.zones is not None or "zone" in events.categories,
+        "zone": profile.kind == "zones" or "zone" in events.categories,
         "label ignore_label": events.labels is not None,
         "from_ until": profile.with_times().events.start is not None,
         "allocated collected live_at live_throughout live_during lifetime": (
@@ -105,7 +105,9 @@ def usable_filters(profile: ProfileData) -> list[str]:
         "tier": "tier" in events.categories,
         "idle": profile.kind in ("samples", "zones"),
         "group": profile.locations.unit_names is None,
-        "frames skip frame_zone frame_level": "zones" in (profile.parts or [profile.kind]),
+        "frames skip frame_zone frame_level": (
+            "zones" in (profile.parts or [profile.kind]) and not profile.merged
+        ),
     }
     unusable = {name for names, has in has_column.items() if not has for name in names.split()}
     return [name for name in SPECS if name not in unusable]
@@ -130,8 +132,13 @@ def _labelled(profile: ProfileData, sequences: tuple[Sequence, ...]) -> list[Mas
 
 
 def _in_zones(profile: ProfileData, patterns: tuple[Pattern, ...]) -> Mask:
-    if profile.zones:
+    if profile.kind == "zones":
         return _each_stack(profile, _anywhere(patterns))
+    if profile.merged and (labels := profile.events.labels):
+        labels = profile.merged.without_inputs(labels)
+        profile = dataclasses.replace(
+            profile, events=dataclasses.replace(profile.events, labels=labels)
+        )
     return reduce(np.logical_and, _labelled(profile, _anywhere(patterns)))
 
 

@@ -94,7 +94,7 @@ def _named(selection: Selection, name: str) -> Grouping:
         return grouping
     if texts := {
         "name": locations.name,
-        "zone": locations.name if profile.zones else None,
+        "zone": locations.name if profile.kind == "zones" else None,
         "file": locations.file,
         **locations.owners,
     }.get(name):

@@ -17,7 +17,8 @@ def default_metric(old: ProfileData, new: ProfileData) -> str | None:
     """Counts of samples that were taken at different periods say less than their times."""
     periods = {source.scale for side in (old, new) for source in side.sources}
     have_time = all(any(m.name == "time" for m in side.metrics) for side in (old, new))
-    return "time" if old.kind == "samples" and len(periods) > 1 and have_time else None
+    differ = len(periods) > 1 or any(s.merged and s.merged.mixes_periods() for s in (old, new))
+    return "time" if old.kind == "samples" and differ and have_time else None
 
 
 def comparable(data: ProfileData) -> ProfileData:

@@ -116,6 +116,14 @@ class Selection:
     def innermost_of_event(self) -> Indices:
         return self.innermost_of_node.take(self.profile.events.stack)
 
+    @cached_property
+    def coarsest_step(self) -> float:
+        """The most that one sample stands for, in the metric's unit."""
+        metric, profile = self.metric, self.profile
+        if profile.merged:
+            return profile.merged.named_tallies()[metric.name].coarsest or 1
+        return metric.quantum * (max(s.scale for s in profile.sources) if metric.scaled else 1)
+
     def measure(self, add_up: Callable[[Counts], Integers]) -> Estimate:
         """Runs a summation over the integer weights of each scale, and scales its results last."""
         return self._measure(self.weights, add_up)

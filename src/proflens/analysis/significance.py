@@ -188,5 +188,7 @@ def _as_samples(
         return value / metric.quantum, scales * factor
     if estimate.variance is not None:
         # A mix of rates is as noisy as fewer samples at a coarser one.
-        np.maximum(scales, estimate.variance / np.maximum(value, finest), out=scales)
+        # One more of the coarsest allows for a row in which they happen to be missing.
+        step = float(selection.coarsest_step)
+        np.maximum(scales, (estimate.variance + step**2) / (np.abs(value) + step), out=scales)
     return value / scales, scales * factor

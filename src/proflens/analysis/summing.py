@@ -211,7 +211,7 @@ class Sum:
                 self._column((tally.name, tally.unit, part))[: len(nodes)] for part in range(3)
             )
             weights[name] = value
-            if tally.noise == Noise.SAMPLED:
+            if tally.noise == "sampled":
                 weights |= zip(variance_columns(name), variance.carried(high, low), strict=True)
         events = Events(
             nodes, weights, constant(0, len(nodes)), labels=labels, categories=categories
@@ -280,6 +280,7 @@ def _described(profile: ProfileData) -> Merged:
                 position,
                 cast(Any, noise.value),
                 min(quanta, default=0.0),
+                max(quanta, default=0.0),
                 metric.in_headline,
                 metric.is_inherited,
                 metric.is_floor,

@@ -11,8 +11,8 @@ _TRACE_EVENTS = re.compile(
     rb'"traceEvents"\s*:\s*\[|"ph"\s*:\s*"."|\A' + _START + rb'\{\s*"samples"\s*:\s*\[\s*\{'
 )
 _LONG_LINE = 1000
-# What the messages inside a pprof profile may start with.
 _ENOUGH_PPROF_FIELDS = 32
+# What the messages inside a pprof profile may start with.
 _PPROF_KEYS = b"\x08\x0a\x10\x12\x18\x1a\x20\x22\x28\x38"
 
 
@@ -92,7 +92,8 @@ def is_memory_tracer(head: bytes) -> bool:
 
 def is_pprof(head: bytes) -> bool:
     """It has no signature, so the fields that are all there must be those of a profile."""
-    position, fields = 0, []
+    position = 0
+    fields: list[int] = []
 
     def number() -> int:
         nonlocal position

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from itertools import chain
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from proflens.model.arrays import slices_of
@@ -32,7 +31,9 @@ def number_columns(locations: Locations) -> dict[str, NDArray[Any]]:
     return numbers | dict(zip(CHARACTERS, locations.characters or (), strict=False))
 
 
-def locations_from(texts: Mapping[str, list[str]], numbers: Mapping[str, NDArray[Any]]) -> Locations:
+def locations_from(
+    texts: Mapping[str, list[str]], numbers: Mapping[str, NDArray[Any]]
+) -> Locations:
     """`texts` have one for each row."""
     names = ["name", *(name for name in texts if name.startswith(OWNER))]
     if "unit_name" in texts:

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from proflens.model.problems import Problem
 from proflens.model.profile import Metric, Noise, ProfileData
-from proflens.model.tables import Events, Locations, Source, Stacks
+from proflens.model.tables import Events, LabelSets, Locations, Source, Stacks
 
 INPUT = "input"
 """The category, and the key of the label, that name the file which an event came from."""
@@ -38,6 +38,8 @@ class Tally:
     noise: Literal["exact", "sampled", "unknown"]
     quantum: float
     """The least that one sample stands for; 0 if none was sampled."""
+    coarsest: float
+    """The most."""
     in_headline: bool
     is_inherited: bool
     is_floor: bool
@@ -51,6 +53,7 @@ class Tally:
             min(self.position, other.position),
             max(self.noise, other.noise, key=_NOISES.index),
             min(filter(None, (self.quantum, other.quantum)), default=0.0),
+            max(self.coarsest, other.coarsest),
             self.in_headline or other.in_headline,
             self.is_inherited and other.is_inherited,
             self.is_floor or other.is_floor,
@@ -102,7 +105,7 @@ class Merged:
         """
 
         def order(tally: Tally) -> tuple[object, ...]:
-            is_misleading = tally.unit == "samples" and self._mixes_periods()
+            is_misleading = tally.unit == "samples" and self.mixes_periods()
             return tally.inputs < self.inputs, is_misleading, tally.position, tally.name, tally.unit
 
         named: dict[str, Tally] = {}
@@ -138,7 +141,7 @@ class Merged:
             for code, (first, *rest) in by_code.items()
         ]
         default = next(iter(self.named_tallies().values()))
-        if default.unit == "samples" and self._mixes_periods():
+        if default.unit == "samples" and self.mixes_periods():
             message = (
                 "the inputs were sampled at different periods and share no metric but the count of "
                 "samples, in which those sampled more often weigh more"
@@ -164,7 +167,13 @@ class Merged:
             merged=self,
         )
 
-    def _mixes_periods(self) -> bool:
+    @staticmethod
+    def without_inputs(labels: LabelSets) -> LabelSets:
+        """The other labels of a recording are its zones, and the name of a file is none."""
+        sets = [tuple(t for t in each if not t.startswith(f"{INPUT}=")) for each in labels.sets]
+        return LabelSets(labels.codes, sets)
+
+    def mixes_periods(self) -> bool:
         return bool(self.periods) and max(self.periods) > _ALIKE_PERIODS * min(self.periods)
 
     def _metrics(self, locations: Locations, events: Events) -> Iterator[Metric]:
@@ -184,7 +193,7 @@ class Merged:
                 is_inherited=tally.is_inherited,
                 quantum=tally.quantum or 1,
                 is_floor=tally.is_floor,
-                variance=variance_columns(name) if tally.noise == Noise.SAMPLED else None,
+                variance=variance_columns(name) if tally.noise == "sampled" else None,
             )
 
     def _details(self) -> dict[str, Any]:

@@ -14,7 +14,9 @@ HIGH_UNIT = _LOW_UNIT * 2**_LOW_BITS
 
 def split(variance: Floats) -> tuple[Integers, Integers]:
     high = np.floor(variance / HIGH_UNIT)
-    return high.astype(np.int64), np.rint((variance - high * HIGH_UNIT) / _LOW_UNIT).astype(np.int64)
+    return high.astype(np.int64), np.rint((variance - high * HIGH_UNIT) / _LOW_UNIT).astype(
+        np.int64
+    )
 
 
 def carried(high: Integers, low: Integers) -> tuple[Integers, Integers]:
@@ -23,4 +25,5 @@ def carried(high: Integers, low: Integers) -> tuple[Integers, Integers]:
 
 
 def joined(high: Integers, low: Integers) -> Floats:
-    return high * HIGH_UNIT + low * _LOW_UNIT
+    variance: Floats = high * HIGH_UNIT + low * _LOW_UNIT
+    return variance

@@ -47,8 +47,7 @@ class Amount(Gauge):
         return whole
 
     def check_resolves(self, limit: float) -> None:
-        metric, sources = self._selection.metric, self.profile.sources
-        step = metric.quantum * (max(source.scale for source in sources) if metric.scaled else 1)
+        metric, step = self._selection.metric, self._selection.coarsest_step
         if metric.noise == Noise.SAMPLED and step > 1 and limit < _FEWEST_SAMPLES * step:
             raise QueryError(
                 f"one sample stands for {step:,.0f} {self.unit}, which is too coarse for "

@@ -44,7 +44,7 @@ def subtotal_on(
     try:
         # Dask forgets a result, and frees it, once no future stands for it.
         root = _submit(client, files, settings)
-        _wait(distributed, client, root)
+        _wait(client, root)
         subtotal: Subtotal = pickle.loads(root.result())
     except distributed.KilledWorker:
         raise ProflensError(
@@ -52,7 +52,9 @@ def subtotal_on(
         ) from None
     except (ImportError, AttributeError) as error:
         version = metadata.version("proflens")
-        raise ProflensError(f"every worker needs proflens {version}, but one says: {error}") from None
+        raise ProflensError(
+            f"every worker needs proflens {version}, but one says: {error}"
+        ) from None
     except (CancelledError, OSError):
         raise ProflensError(f"the connection to the scheduler at {address} was lost") from None
     finally:
@@ -96,12 +98,12 @@ def _submit(client: Any, files: Sequence[File], settings: Settings) -> Any:
     return level[0]
 
 
-def _wait(distributed: Any, client: Any, root: Any) -> None:
+def _wait(client: Any, root: Any) -> None:
     """Dask gives a dead worker's tasks to the others, but would wait for ever if there are none."""
     last_seen = time.monotonic()
     while not root.done():
         try:
-            distributed.wait([root], timeout=_POLL_SECONDS)
+            root.exception(timeout=_POLL_SECONDS)
         except TimeoutError:
             if client.nthreads():
                 last_seen = time.monotonic()

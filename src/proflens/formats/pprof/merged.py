@@ -18,7 +18,7 @@ from proflens.model import location_columns
 from proflens.model.arrays import Indices, Integers, constant
 from proflens.model.errors import InputError
 from proflens.model.merged import Merged, variance_columns
-from proflens.model.profile import Noise, ProfileData
+from proflens.model.profile import ProfileData
 from proflens.model.size import FIRST_NAMES
 from proflens.model.sums_kernel import sum_by
 from proflens.model.tables import Category, Events, LabelSets, Locations, Stacks, Tag
@@ -86,7 +86,7 @@ def read_merged(
     merged, locations = heading.merged, _locations(heading)
     tallies = merged.named_tallies()
     _require(tallies.keys() == weights.keys(), "its metrics are not its sample types")
-    sampled = [name for name in weights if tallies[name].noise == Noise.SAMPLED]
+    sampled = [name for name in weights if tallies[name].noise == "sampled"]
     tables: list[Sequence[object]] = [*heading.categories.values()]
     tables[:0] = [] if heading.label_sets is None else [heading.label_sets]
     width = len(tables) + 2 * len(sampled)
@@ -125,7 +125,8 @@ def _read_heading(file: File) -> _Heading:
     heading: _Heading = json_input.decode(data, _Heading, _WHAT)
     merged = heading.merged
     counts = [merged.inputs, merged.duration, merged.clock_origin or 0]
-    sizes = [merged.scale, *merged.periods, *(each.quantum or 1 for each in merged.tallies)]
+    steps = (step or 1 for each in merged.tallies for step in (each.quantum, each.coarsest))
+    sizes = [merged.scale, *merged.periods, *steps]
     is_sound = all(0 <= n < 2**63 for n in counts) and all(2**-63 < n < 2**63 for n in sizes)
     _require(is_sound and merged.tallies, "a number is out of range")
     return heading
