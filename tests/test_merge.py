@@ -321,6 +321,20 @@ def test_go_opens_the_result_and_would_have_summed_the_same(files, tmp_path):
     assert go_top(ours, "nanoseconds")["main"] == (0, 81 * 10 * MS)
 
 
+@pytest.mark.parametrize(("path", "kind"), KINDS[:4])
+def test_the_viewer_shows_the_result(path, kind, window, tmp_path):
+    once = proflens.open(ROOT / path)
+    result = proflens.merge([once, once], tmp_path / "out.html", to="html")
+    window.open((tmp_path / "out.html").as_uri())
+    tabs = window.page.get_by_role("tab")
+    assert "Frames" not in tabs.all_inner_texts()
+    texts = ""
+    for tab in tabs.all():
+        tab.click()
+        texts += window.settle().page.locator("main").inner_text()
+    assert result.top().rows[0].name in texts
+
+
 def test_without_dask_one_line_says_how_to_install_it(files, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(ProflensError, match=r"pip install 'proflens\[cluster\]'"):

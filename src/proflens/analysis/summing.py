@@ -129,7 +129,8 @@ class Sum:
         """Each column is kept so that 0 means what its absence does. Row 0 is all zeros."""
         texts = location_columns.text_columns(locations)
         self._text_columns.update(texts)
-        columns: dict[str, NDArray[Any]] = {}
+        # Even one with no name and no place is not row 0.
+        columns: dict[str, NDArray[Any]] = {"#real": constant(1, len(locations))}
         for key, (codes, names) in texts.items():
             column = self._codes(names)[codes]
             if key == f"{OWNER}name":
@@ -234,6 +235,7 @@ class Sum:
         new_row[rows] = np.arange(len(rows))
 
         numbers = {key: column[rows] for key, column in columns.items()}
+        del numbers["#real"]
         is_units = numbers.pop("#first", None) is not None
         spelt = {key: texts[numbers.pop(key)] for key in sorted(self._text_columns)}
         spelt["name"][0] = OTHER if is_units else NO_STACK

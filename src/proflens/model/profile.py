@@ -111,6 +111,8 @@ class ProfileData:
         return Parts({kind: partial(parts.changed, kind, change) for kind in parts})[self.kind]
 
     def zone_tables(self) -> Zones:
+        if self.merged:
+            raise QueryError("that needs zones with their times, and a merged profile has none")
         if self.zones is None:
             raise QueryError(f"that needs zones, and this is a {self.kind} profile")
         return self.zones

@@ -116,6 +116,8 @@ QUESTIONS = {"frames": _frames, "frame": _frame, "timeline": _timeline, "duratio
 
 def saved_questions(workbench: Workbench, metric_params: Pairs) -> Iterator[tuple[str, Pairs]]:
     """What a saved page needs. Frames are always timed, so it is the same for every metric."""
+    if workbench.new.data.merged:
+        return
     for name in ("frames", "frame", "timeline"):
         yield f"zones.{name}", []
     profile = workbench.new

@@ -1,5 +1,6 @@
 """Turns pprof's locations, each of which may hold several inlined calls, into ours."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -48,7 +49,7 @@ def read_locations(file: File, table: Table) -> tuple[Locations, Calls]:
     start, offset, binary = mappings.columns(Mapping.START, Mapping.OFFSET, Mapping.FILE)
     binary = file.string_rows(binary)[mapping]
 
-    is_empty = ~np.fromiter(map(bool, file.strings), np.bool_, len(file.strings))
+    is_empty = file.is_empty
     name = np.where(is_empty[name], system_name, name)
     bare = np.flatnonzero(is_empty[name])
     in_binary = (address[owner] + (offset - start)[mapping] * ~is_empty[binary])[bare]
@@ -64,7 +65,9 @@ def read_locations(file: File, table: Table) -> tuple[Locations, Calls]:
         for first, rows in ((NO_STACK, name), ("", source), ("", binary))
     )
     line, column, tag = (np.append(np.int32(0), numbers) for numbers in (line, column, tag))
-    places, rows = number_rows(names.codes, files.codes, line, column, tag, binaries.codes)
+    # Sorting takes a pass for each column, so two share one.
+    pairs = (names.codes, files.codes), (line, column), (tag, binaries.codes)
+    places, rows = number_rows(*(high.astype(np.int64) << 32 | low for high, low in pairs))
     names, files, binaries = (Category(c.codes[rows], c.names) for c in (names, files, binaries))
     zero = constant(0, len(rows))
     locations = Locations(
@@ -102,7 +105,11 @@ def _address_name(binary: str, address: int) -> str:
 def _category(first: str, texts: list[str], rows: Integers) -> Category:
     """`first`, and then the texts at these rows."""
     used = np.flatnonzero(np.bincount(rows))
-    distinct = Category.of([first, *map(texts.__getitem__, used.tolist())])
+    names: Sequence[str] = [first, *map(texts.__getitem__, used.tolist())]
+    codes = np.arange(len(names), dtype=np.int32)
+    # A table of strings seldom repeats one, and finding that out is quicker than numbering them.
+    if len(set(names)) < len(names):
+        codes, names = Category.of(names)
     code_of = np.zeros(len(texts), np.int32)
-    code_of[used] = distinct.codes[1:]
-    return Category(np.append(np.int32(0), code_of[rows]), distinct.names)
+    code_of[used] = codes[1:]
+    return Category(np.append(np.int32(0), code_of[rows]), names)

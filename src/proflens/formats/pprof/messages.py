@@ -67,21 +67,24 @@ class File:
         table = self.all(Profile.STRING)
         # The last one stands for those that are missing.
         self.strings = [*wire_kernel.read_texts(data, table.start, table.stop), ""]
+        self.is_empty = np.append(table.start == table.stop, True)
 
     def all(self, field: int) -> Messages:
-        return self._fields.take(np.flatnonzero(self._number == field))
+        return self._fields.take((self._number == field).nonzero()[0])
 
     def numbers(self, field: int) -> Integers:
         found = self.all(field)
         return wire_kernel.read_packed(found.data, found.start, found.stop)
 
     def number(self, field: int) -> int:
-        return int(self.numbers(field)[-1:].sum())
+        return sum(self.numbers(field)[-1:].tolist())
 
     def text(self, field: int) -> str:
         return "".join(self.texts(self.numbers(field)[-1:]))
 
     def texts(self, indices: Integers) -> list[str]:
+        if not len(indices):
+            return []
         texts = [self.strings[row] for row in self.string_rows(indices).tolist()]
         # Labels and addresses copy their texts, and any number of them can refer to one.
         _COPIED.check(sum(map(len, texts)) // max(len(self._fields.data), 1))
@@ -89,8 +92,9 @@ class File:
 
     def string_rows(self, indices: Integers) -> Integers:
         is_missing = (indices < 0) | (indices >= max(len(self.strings) - 1, 1))
-        if is_missing.any():
-            self.problems.add("missing-names", "the table of strings lacks some of the names")
+        if not np.count_nonzero(is_missing):
+            return indices
+        self.problems.add("missing-names", "the table of strings lacks some of the names")
         return np.where(is_missing, len(self.strings) - 1, indices)
 
 
