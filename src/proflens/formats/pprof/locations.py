@@ -1,9 +1,10 @@
 """Turns pprof's locations, each of which may hold several inlined calls, into ours."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from proflens.formats.pprof.messages import File, Table
 from proflens.formats.pprof.schema import Function, Line, Location, Mapping, Profile
@@ -106,7 +107,7 @@ def _category(first: str, texts: list[str], rows: Integers) -> Category:
     """`first`, and then the texts at these rows."""
     used = np.flatnonzero(np.bincount(rows))
     names: Sequence[str] = [first, *map(texts.__getitem__, used.tolist())]
-    codes = np.arange(len(names), dtype=np.int32)
+    codes: NDArray[Any] = np.arange(len(names))
     # A table of strings seldom repeats one, and finding that out is quicker than numbering them.
     if len(set(names)) < len(names):
         codes, names = Category.of(names)
