@@ -53,7 +53,8 @@ class Cluster:
 
 
 @pytest.fixture
-def cluster():
+def cluster(tmp_path, monkeypatch):
+    monkeypatch.setenv("DASK_TEMPORARY_DIRECTORY", str(tmp_path))  # A killed worker leaves files.
     with distributed.LocalCluster(
         n_workers=0,
         host="127.0.0.1",
