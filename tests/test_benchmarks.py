@@ -59,6 +59,11 @@ def test_the_benchmark_of_the_gate_runs():
     assert "| shop.ctf |" in output and "| Median frame | 120 frames |" in output
 
 
+def test_the_benchmark_of_merging_runs():
+    command = [sys.executable, "-m", "benchmarks.merge", "--quick"]
+    assert "| `merge --jobs 1` |" in subprocess.check_output(command, cwd=ROOT, text=True)
+
+
 def test_the_benchmark_of_the_pytest_plugin_runs():
     command = [sys.executable, "-m", "benchmarks.pytest_plugin", "--quick"]
     output = subprocess.check_output(command, cwd=ROOT, text=True, encoding="utf-8")

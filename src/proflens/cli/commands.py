@@ -12,6 +12,7 @@ from proflens.cli import options
 from proflens.cli.check import check
 from proflens.cli.despiker import despiker
 from proflens.cli.export import export
+from proflens.cli.merge import merge
 from proflens.cli.options import FILTERS, ReportCommand, parse_series
 from proflens.cli.record import record
 from proflens.cli.session import Session
@@ -328,6 +329,7 @@ cli.add_command(record)
 cli.add_command(view)
 cli.add_command(despiker)
 cli.add_command(export)
+cli.add_command(merge)
 
 
 @cli.command()
