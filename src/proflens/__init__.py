@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from proflens.report.views.interpreted import Interpreted
     from proflens.report.views.leaks import Leaks
     from proflens.report.views.objects import Objects
+    from proflens.report.views.sql import Rows, Schema
     from proflens.report.views.timeline import Timeline
     from proflens.report.views.top import Top
     from proflens.report.views.tree import Tree
@@ -64,6 +65,8 @@ __all__ = [
     "ProflensError",
     "QueryError",
     "Recording",
+    "Rows",
+    "Schema",
     "SourceSection",
     "StackTrace",
     "StackTraceEntry",
@@ -114,6 +117,7 @@ _HOMES = {
         "recording.zone_kernel" if sys.platform == "linux" else "recording.inert",
     ),
     "Unit": "api.units",
+    **dict.fromkeys(("Rows", "Schema"), "report.views.sql"),
     "Filters": "model.filters",
     "MemtraceDecoder": "formats.memtrace.decoder",
     "Problem": "model.problems",

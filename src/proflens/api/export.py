@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from proflens.analysis.selection import Selection
 from proflens.api.parts import Needs
 from proflens.formats.registry import writable
+from proflens.formats.sql_extra import require
 from proflens.model.errors import QueryError
 from proflens.model.filters import flag_of
 from proflens.model.profile import ProfileData
@@ -31,6 +32,10 @@ def check_format(to: str, drawing: Mapping[str, object]) -> None:
 
 
 def needs_of(to: str, metric: str | None, by: str | None, at: object) -> Needs:
+    if to == "parquet":
+        if metric is not None or at is not None:
+            raise QueryError("parquet holds every metric, so -m and --at make no sense for it")
+        require("Parquet", "pyarrow")
     return Needs(metric, by, at, None if to in (*PICTURES, "html") else writable(to).writes)
 
 

@@ -10,6 +10,7 @@ from typing import IO, TYPE_CHECKING, Any, Unpack
 from proflens.api.parts import Needs, refuse_damage, shared_problems, suited
 from proflens.formats.loading import Input, load, load_side_file
 from proflens.formats.options import ReadOptions
+from proflens.formats.sql_extra import require
 from proflens.formats.stream import Progress
 from proflens.model import defaults
 from proflens.model.amounts import TimeText, parse_frame_time, parse_share
@@ -22,6 +23,7 @@ from proflens.model.query import Query
 # Each method imports its own analysis, since start-up is much of a short run.
 if TYPE_CHECKING:
     from proflens.analysis.rank import Sort, TopSort
+    from proflens.api.sql.tables import Tables
     from proflens.api.stack_traces import StackTrace
     from proflens.api.threads import ZoneThread
     from proflens.api.units import Unit
@@ -36,6 +38,7 @@ if TYPE_CHECKING:
     from proflens.report.views.interpreted import Interpreted
     from proflens.report.views.leaks import Leaks
     from proflens.report.views.objects import Objects
+    from proflens.report.views.sql import Rows, Schema
     from proflens.report.views.timeline import Timeline
     from proflens.report.views.top import Top
     from proflens.report.views.tree import Tree
@@ -288,6 +291,28 @@ class Profile:
 
         return Unit.root_of(self.data, self.query)
 
+    def sql(self, query: str, *, n: int = defaults.SQL_ROWS) -> "Rows":
+        """Every row of a DuckDB query over `tables`. As text, the first `n` are shown."""
+        require("SQL", "duckdb", "pyarrow")
+        from proflens.api.sql.querying import answer
+
+        return answer(self, query, n)
+
+    def schema(self) -> "Schema":
+        """The tables that `sql` can use, and their columns."""
+        require("SQL", "duckdb", "pyarrow")
+        from proflens.api.sql.querying import schema
+
+        return schema(self)
+
+    @cached_property
+    def tables(self) -> "Tables":
+        """The selection as Arrow tables, by name."""
+        require("Arrow", "pyarrow")
+        from proflens.api.sql.tables import Tables
+
+        return Tables(self)
+
     def picture(
         self,
         metric: str | None = None,
@@ -368,6 +393,10 @@ class Profile:
 
             workbench = fixed_workbench(new, drawing["baseline"], metric, source_roots)
             data = saved_page(workbench).encode()
+        elif to == "parquet":
+            from proflens.api.sql.parquet import as_parquet
+
+            data = as_parquet(self)
         else:
             data = exported(new.data, self.query.measuring(metric, None, at), to)
         if isinstance(output, str | os.PathLike):

@@ -14,6 +14,7 @@ from proflens.cli.export import export
 from proflens.cli.options import FILTERS, ReportCommand, parse_series
 from proflens.cli.record import record
 from proflens.cli.session import Session
+from proflens.cli.sql import sql
 from proflens.cli.view import view
 from proflens.model import defaults
 from proflens.model.errors import QueryError
@@ -322,6 +323,7 @@ def objects(file: str, **given: Any) -> None:
     session.show(session.open(file).objects(**given))
 
 
+cli.add_command(sql)
 cli.add_command(record)
 cli.add_command(view)
 cli.add_command(despiker)

@@ -38,7 +38,7 @@ def export(
 
     \b
     Formats:
-      any kind   html, svg, flamegraph, treemap, pprof, speedscope, folded
+      any kind   html, svg, flamegraph, treemap, pprof, speedscope, folded, parquet
       heap       chrome, memtrace
       size       dart-tree
       samples    chrome, truffle
@@ -62,12 +62,17 @@ def export(
     # The old run is first, as for diff, which decides whose side file is whose.
     *old, profile = session.open_all(*([] if baseline is None else [[baseline]]), files)
     needs = needs_of(to, given["metric"], given["by"], given["at"])
-    profile, *old = suited(needs, profile, *old)
+    if to != "parquet":  # It holds every part.
+        profile, *old = suited(needs, profile, *old)
     problems = [
         problem._replace(message=f"{side.data.name}: {problem.message}") if old else problem
         for side in (*old, profile)
         for problem in side.problems
     ]
+    if to == "parquet":
+        from proflens.api.sql.parquet import parts_to_write
+
+        problems = list(dict.fromkeys(p for part in parts_to_write(profile) for p in part.problems))
     with writing_output(problems):
         target = sys.stdout.buffer if output == "-" else output
         profile.export(target, to, baseline=old[0] if old else None, **given)

@@ -56,6 +56,7 @@ _TIMED = ("heap", "samples", "zones")
 # The first that recognises a file reads it, so those with the weakest signs come last.
 FORMATS = (
     Format("recording", "recording", signatures.is_recording),
+    Format("parquet", "parquet", signatures.is_parquet, writes=_ALL),
     Format("memtrace", "memtrace", signatures.is_memtrace, writes=("heap",)),
     Format("memthol", "memthol", memthol.recognise, find_folder=memthol.find_folder),
     Format("chrome", "chrome", signatures.is_chrome_trace, writes=_TIMED, keeps_times=True),

@@ -29,6 +29,11 @@ def _has_key(head: bytes, *keys: str) -> bool:
     return bool(re.search(rb'"(%b)"\s*:' % "|".join(map(re.escape, keys)).encode(), head))
 
 
+def is_parquet(head: bytes) -> bool:
+    """A page's header or the footer comes next, which tells it from a stack that starts so."""
+    return head.startswith(b"PAR1\x15")
+
+
 def is_recording(head: bytes) -> bool:
     return head.startswith(b"\x89PROFLENS")
 

@@ -38,7 +38,7 @@ def to_markdown(document: Document) -> str:
 
 def _markdown_table(table: Table) -> Iterator[str]:
     if table.rows:
-        yield f"| {' | '.join(column.title for column in table.columns)} |"
+        yield f"| {' | '.join(_markdown_cell(Text(c.title)) for c in table.columns)} |"
         yield f"|{'|'.join('--:' if c.kind == 'number' else ':--' for c in table.columns)}|"
     for row in table.rows:
         yield f"| {' | '.join(map(_markdown_cell, row))} |"

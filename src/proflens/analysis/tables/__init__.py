@@ -1,0 +1,1 @@
+"""A selection as the tables that SQL, data frames and Parquet files show."""
