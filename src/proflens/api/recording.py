@@ -28,9 +28,17 @@ class Recording:
     @property
     def path(self) -> str:
         """With `{pid}` and `{time}` filled in."""
+        return self._started().path
+
+    @property
+    def origin(self) -> int:
+        """What `time.monotonic_ns` gave at the recording's time 0."""
+        return self._started().origin
+
+    def _started(self) -> Settings:
         if self._settings is None:
             raise ProflensError("the recording has not started")
-        return self._settings.path
+        return self._settings
 
     def start(self) -> Self:
         global _is_in_block
@@ -39,13 +47,13 @@ class Recording:
         check_interpreter()
         from proflens.recording import joining
 
-        if _is_in_block:
+        if _is_in_block and joining.current:
             raise ProflensError("this process is already being recorded")
         self._settings = settings = self._begin()
         with ExitStack() as undo:
             if outer := joining.current:
                 undo.callback(_rejoin, outer.settings)
-                joining.leave()
+                joining.interrupt()
             _set_environment(
                 undo, settings.environment() if settings.children else own_environment()
             )
