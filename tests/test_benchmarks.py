@@ -65,6 +65,12 @@ def test_the_benchmark_of_the_pytest_plugin_runs():
     assert "| Leaks 100 bytes a call | 2 of 2 |" in output and "| Each unmarked test |" in output
 
 
+def test_the_benchmark_of_sql_runs():
+    command = [sys.executable, "-m", "benchmarks.sql", "--quick"]
+    output = subprocess.check_output(command, cwd=ROOT, text=True, encoding="utf-8")
+    assert "| shop.ctf" in output and "| `export --to parquet` |" in output
+
+
 def test_the_interval_of_a_median_is_that_of_the_sign_test():
     # The tables give the 6th and the 15th of 20, and the 2nd and the 8th of 9.
     assert Ratio.of(range(20, 0, -1)) == (10.5, 6, 15) and Ratio.of(range(1, 10)) == (5, 2, 8)

@@ -20,6 +20,8 @@ ROOT = Path(__file__).parent.parent
 # A path that starts with a folder of the corpus is there; the others are in the project.
 SAMPLES = [
     ("recording", "tests/data/version1.proflens"),
+    ("parquet", "tests/data/version1.parquet"),
+    ("parquet", "examples/shop.ctf"),
     ("memtrace", "examples/shop.ctf"),
     ("memthol", "memtrace/memthol_dolmen.tar.zst"),
     ("dart-snapshot", "examples/cart.v8.json.zst"),
@@ -50,10 +52,10 @@ SAMPLES = [
     ("cpuprofile", "interchange/node_cpu.cpuprofile"),
     ("heapsnapshot", "interchange/node_heap.heapsnapshot.zst"),
 ]
-BINARY = ("recording", "memtrace", "memthol", "tharsis", "despiker", "pprof")
+BINARY = ("recording", "parquet", "memtrace", "memthol", "tharsis", "despiker", "pprof")
 # With a part of a graph missing, any object could get the wrong owner. The corpus's Memthol
-# archive has its init file last.
-NEEDED_WHOLE = ("dart", "flutter", "heapsnapshot", "memthol")
+# archive has its init file last, and a Parquet file its index.
+NEEDED_WHOLE = ("dart", "flutter", "heapsnapshot", "memthol", "parquet")
 
 
 def read(data):

@@ -41,7 +41,8 @@ def events(selected: Selected) -> Columns:
 
 def costs(selected: Selected) -> Columns:
     columns = events(selected)
-    assert isinstance(location := columns["location"], np.ndarray)
+    location = columns["location"]
+    assert isinstance(location, np.ndarray)
     return selected.places(location) | columns
 
 
@@ -116,7 +117,7 @@ def problems(selected: Selected) -> Columns:
 
 
 def objects(selected: Selected) -> Columns:
-    from proflens.analysis.retention import dominators_of
+    from proflens.analysis.retention import dominator_tree
 
     graph = selected.profile.objects
     assert graph
@@ -125,7 +126,7 @@ def objects(selected: Selected) -> Columns:
         "name": graph.name,
         "type": graph.type,
         "size": graph.size,
-        "retained": dominators_of(selected.profile, graph).retained(graph.size),
+        "retained": dominator_tree(selected.profile, graph).retained(graph.size),
     }
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from proflens.analysis.grouping import grouping_of
+from proflens.analysis.grouping import Key, grouping_of
 from proflens.analysis.rank import costs
 from proflens.analysis.selection import Selection
 from proflens.analysis.tables.outermost_kernel import outermost_of_group
@@ -36,7 +36,8 @@ def call_tree(selected: Selected) -> Columns:
 
 def functions(selected: Selected) -> Columns:
     """The rows of `top`, for each metric."""
-    names, keys, own, total = [], [], [], []
+    keys: list[Key] = []
+    names, own, total = [], [], []
     for metric in selected.profile.metrics:
         selection = Selection(selected.profile, selected.query.measuring(metric.name))
         grouping = grouping_of(selection)

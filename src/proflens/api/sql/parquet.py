@@ -22,8 +22,10 @@ if TYPE_CHECKING:
     from proflens.api.profile import Profile
 
 # Only one of these has amounts, so that a sum over the whole file counts nothing twice.
-_WRITTEN = ("costs", "stacks", "locations", "labels", "variables", "resident")
-_WRITTEN += ("sources", "metrics", "problems")
+_WRITTEN = (
+    *("costs", "stacks", "locations", "labels", "variables", "resident"),
+    *("sources", "metrics", "problems"),
+)
 
 
 def parts_to_write(profile: "Profile") -> list[ProfileData]:

@@ -212,13 +212,13 @@ def _source(cells: Cells, stored: header.Source) -> Source:
         require(_rises(time), "resident sizes")
         resident = Resident(time, cells.times(stored.resident[1], "resident sizes", len(time)))
     require(stored.end is None or stored.start <= stored.end, "sources")
-    return Source(**msgspec.structs.asdict(stored) | {"resident": resident})
+    return Source(**msgspec.structs.asdict(stored))._replace(resident=resident)
 
 
 def _metric(stored: header.Metric) -> Metric:
     require(stored.only in (None, *header.FILTERS), "metrics")
     only = _if_any(header.FILTERS.__getitem__, stored.only)
-    return Metric(**msgspec.structs.asdict(stored) | {"only": only})
+    return Metric(**msgspec.structs.asdict(stored))._replace(only=only)
 
 
 def _graph(cells: Cells, tree: tuple[Locations, Stacks], stored: header.Graph) -> Graph:

@@ -50,7 +50,7 @@ class _Writer:
             duration=part.duration,
             clock_origin=part.clock_origin,
             details=details,
-            problems=list(map(tuple, part.problems)),
+            problems=list(part.problems),
             objects=self._graph(part.objects, part),
             calls=self._graph(part.calls, part),
             zones=part.zones and self._zones(part.zones),
@@ -59,12 +59,15 @@ class _Writer:
             measures=part.measures,
             stable_names=names_module
             and {v: k for k, v in header.STABLE_NAMES.items()}[names_module],
-            for_diff=for_diff and self.part(for_diff),
+            for_diff=self.part(for_diff) if for_diff else None,
             is_python=part.is_python,
         )
 
     def _optional(self, values: NDArray[Any] | None) -> Span | None:
         return None if values is None else self._numbers(values)
+
+    def _pair(self, first: NDArray[Any], second: NDArray[Any]) -> tuple[Span, Span]:
+        return self._numbers(first), self._numbers(second)
 
     def _listed(self, values: Iterable[int]) -> Span:
         return self._numbers(np.fromiter(values, np.int64))
@@ -87,7 +90,7 @@ class _Writer:
             search_text=table.search_text and self._category(table.search_text),
             end_line=self._optional(table.end_line),
             function_line=self._optional(table.function_line),
-            characters=characters and (self._numbers(characters[0]), self._numbers(characters[1])),
+            characters=characters and self._pair(*characters),
         )
 
     def _stacks(self, stacks: Stacks) -> header.Stacks:
@@ -104,7 +107,7 @@ class _Writer:
             labels=events.labels and self._labels(events.labels),
             categories={name: self._category(each) for name, each in events.categories.items()},
             quantities={name: self._numbers(each) for name, each in events.quantities.items()},
-            milestones={n: tuple(map(self._numbers, m)) for n, m in events.milestones.items()},
+            milestones={name: self._pair(*each) for name, each in events.milestones.items()},
         )
 
     def _labels(self, labels: LabelSets) -> header.Labels:
@@ -114,8 +117,9 @@ class _Writer:
         )
 
     def _source(self, source: Source) -> header.Source:
-        resident = source.resident and tuple(map(self._numbers, source.resident))
-        return header.Source(**source._asdict() | {"resident": resident})
+        fields = source._asdict()
+        fields["resident"] = source.resident and self._pair(*source.resident)
+        return header.Source(**fields)
 
     def _zones(self, zones: Zones) -> header.Zones:
         threads = zones.threads
@@ -159,5 +163,6 @@ class _Writer:
 
 
 def _metric(metric: Metric) -> header.Metric:
-    only = metric.only and {v: k for k, v in header.FILTERS.items()}[metric.only]
-    return header.Metric(**metric._asdict() | {"only": only})
+    fields = metric._asdict()
+    fields["only"] = metric.only and {v: k for k, v in header.FILTERS.items()}[metric.only]
+    return header.Metric(**fields)
