@@ -69,8 +69,7 @@ def test_a_selection_keeps_every_total(profile):
                 again = read(exported(view))
                 # A zone that is left out gives its time to the zone around it.
                 for metric in view.info().metrics.keys() - {"time" if kind == "zones" else ""}:
-                    if (kind, name) != ("zones", "focus"):
-                        assert again.top(metric).total == pytest.approx(view.top(metric).total)
+                    assert again.top(metric).total == pytest.approx(view.top(metric).total)
 
 
 def test_version_1_still_opens():
@@ -141,6 +140,14 @@ def test_an_index_out_of_bounds(path, row, value):
         span = span[key]
     assert read(edited.written()).top().total
     edited.set_cell(span, row, value)
+    with pytest.raises(proflens.InputError, match="damaged"):
+        read(edited.written())
+
+
+@pytest.mark.parametrize("detail", [{"executable": 2}, {"sample_rate": 0.0}, {"pid": 1 << 64}])
+def test_a_detail_that_makes_no_sense(detail):
+    edited = Edited((DATA / "version1.parquet").read_bytes())
+    edited.header["parts"][1]["details"] |= detail
     with pytest.raises(proflens.InputError, match="damaged"):
         read(edited.written())
 

@@ -92,6 +92,11 @@ def test_recursion_counts_once(small):
     assert small.sql(joined).rows == totals
 
 
+def test_statements_before_the_select(small):
+    query = "CREATE MACRO twice(n) AS 2 * n; CREATE TEMP TABLE t AS FROM costs;"
+    assert small.sql(f"{query} SELECT twice(sum(samples)) FROM t;").rows == [(2222,)]
+
+
 def test_a_stack_100000_deep():
     deep = proflens.open(ROOT / "tests" / "data" / "deep.ctf")
     query = "SELECT max(depth), (SELECT max(allocated) FROM calls) FROM call_tree"
@@ -175,7 +180,6 @@ def test_names_stay_text():
         ("SELECT name::INT FROM costs", "Conversion"),
         ("SELECT 1; SELECT 2", "only the last"),
         ("", "no result"),
-        ("CREATE TABLE t (a INT)", "no result"),
         ("SET enable_external_access = true", "locked"),
     ],
 )

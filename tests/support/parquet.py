@@ -67,7 +67,8 @@ class Edited:
         slots = list(_slots(self.header))
         spans = [holder for holder, key in slots if key == "fill"]
         if chance.random() < 0.5:
-            span = chance.choice([each for each in spans if each["column"] not in (None, "_text")])
+            stored = [each for each in spans if each["column"] not in (None, "_text")]
+            span = chance.choice([each for each in stored if each["rows"]])
             row = chance.randrange(span["rows"])
             old = self.table[span["column"]][span["first"] + row].as_py() or 1
             self.set_cell(span, row, chance.choice([*_NUMBERS, None, *[old - 1, old + 1] * 3]))

@@ -24,7 +24,7 @@ FILTERS = {
 
 Count = Annotated[int, Meta(ge=0, le=LATEST_TIME)]
 Integer = Annotated[int, Meta(ge=-(1 << 63), le=(1 << 63) - 1)]
-Factor = Annotated[int, Meta(gt=0, le=LATEST_TIME)] | Annotated[float, Meta(gt=0, le=1e30)]
+Factor = Annotated[int, Meta(gt=0, le=LATEST_TIME)] | Annotated[float, Meta(ge=1e-30, le=1e30)]
 
 
 class Span(Struct, frozen=True):
@@ -149,6 +149,20 @@ class Graph(Struct):
     edge_name: Category | None
     ids: Span | None
     has_dominators: bool
+
+
+class Details(Struct):
+    """Those of a part's details that anything computes with. The rest are only shown."""
+
+    coverage: Annotated[float, Meta(ge=0, le=1)] | None = None
+    period: Annotated[float, Meta(ge=-1e30, le=1e30)] | None = None
+    sample_rate: Annotated[float, Meta(ge=1e-30, le=1)] | None = None
+    sample_every: Integer | None = None
+    word_size: Annotated[int, Meta(ge=8, le=2040)] = 64
+    pid: Annotated[int, Meta(ge=0)] = 0
+    executable: str = ""
+    runtime_parameters: str = ""
+    context: str | None = None
 
 
 class Part(Struct):

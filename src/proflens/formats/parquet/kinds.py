@@ -1,5 +1,6 @@
 """What the analyses expect of each kind of profile, beyond columns that are sound one by one."""
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -18,7 +19,8 @@ _RECORDED = {
     "heap": ({"samples"}, {"thread", "heap"}),
     "zones": ({"time", "count"}, {"thread"}),
 }
-_NUMERIC_DETAILS = ("coverage", "sample_rate", "word_size", "period", "sample_every")
+_HEAPS = {"minor", "major", "external", "serialized", "unknown", "python", "numpy"}
+_PROCESS = re.compile(r"pid \d{1,19}( |$)", re.ASCII)
 
 
 def check_part(part: ProfileData) -> None:
@@ -37,6 +39,7 @@ def check_part(part: ProfileData) -> None:
     if part.kind == "heap":
         require(events.end is not None and "size" in events.quantities, "allocations")
         require("samples" in events.weights and "heap" in events.categories, "allocations")
+        require(_HEAPS.issuperset(events.categories["heap"].names), "heaps")
         names = {metric.name for metric in part.metrics}
         require(names >= {"allocated", "peak", "live", "samples"}, "metrics")
     if part.kind == "zones":
@@ -48,8 +51,7 @@ def check_part(part: ProfileData) -> None:
     require(part.objects is None or len(part.objects) == len(events), "objects")
     if part.calls is not None:
         require(has_units and part.calls.locations.unit_names is not None, "calls")
-    numbers = (part.details.get(name) for name in _NUMERIC_DETAILS)
-    require(all(isinstance(value, int | float | None) for value in numbers), "details")
+    require(part.details.get("pid", 0) < 1 << 64, "details")
 
 
 def check_units(locations: Locations, stacks: Stacks) -> None:
@@ -71,7 +73,8 @@ def check_recording(parts: Mapping[str, ProfileData]) -> None:
             events.weights.keys() >= weights and events.categories.keys() >= categories, "parts"
         )
         require(events.start is not None and part.timed_events is None, "parts")
-        require(all(source.end is not None for source in part.sources), "sources")
+        for source in part.sources:
+            require(source.end is not None and _PROCESS.match(source.label), "sources")
 
 
 def _check_metrics(part: ProfileData) -> None:

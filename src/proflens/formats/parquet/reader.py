@@ -66,6 +66,7 @@ def _if_any(read: Callable[[_Stored], _Read], stored: _Stored | None) -> _Read |
 
 
 def _part(cells: Cells, stored: header.Part) -> ProfileData:
+    msgspec.convert(stored.details, header.Details)
     locations, stacks = tree = _tree(cells, stored.locations, stored.stacks)
     sources = tuple(_source(cells, source) for source in stored.sources)
     read_events = partial(_events, cells, stored, len(stacks))

@@ -21,7 +21,7 @@ from proflens.formats.parquet.header import (
 from proflens.model.columns import Columns, Nullable, unused_name
 from proflens.model.tables import Category
 
-_GROUP_ROWS = 1 << 20
+_GROUP_ROWS = 1 << 18
 _TEXT = pa.dictionary(pa.int32(), pa.large_string())
 _OWN = "_proflens"
 _MOST_SLOTS = 12
@@ -128,6 +128,8 @@ class Sheet:
     def _groups(self, schema: pa.Schema) -> Iterator[pa.Table]:
         """A table has row groups of its own, so that a reader can pass over the others."""
         waiting: list[pa.Table] = []
+        longest = min(self.rows, _GROUP_ROWS)
+        nulls = {kind: pa.nulls(longest, kind) for kind in set(self._types.values())}
         for section in self._sections:
             for first in range(0, section.rows, _GROUP_ROWS):
                 rows = min(_GROUP_ROWS, section.rows - first)
@@ -135,12 +137,12 @@ class Sheet:
                 arrays["kind"] = arrow_array(Category.constant(section.kind, rows))
                 arrays["table_name"] = arrow_array(Category.constant(section.table, rows))
                 columns = [
-                    arrays[name].cast(kind, safe=False) if name in arrays else pa.nulls(rows, kind)
+                    arrays[name].cast(kind, safe=False) if name in arrays else nulls[kind][:rows]
                     for name, kind in self._types.items()
                 ]
                 waiting.append(pa.Table.from_arrays(columns, schema=schema))
                 # Each group has an entry for every column in the footer, so small ones are joined.
-                if section.table != _OWN or sum(map(len, waiting)) > _GROUP_ROWS // 16:
+                if section.table != _OWN or sum(map(len, waiting)) > _GROUP_ROWS // 4:
                     yield pa.concat_tables(waiting)
                     waiting = []
         if waiting:
