@@ -26,6 +26,7 @@ from proflens.model.profile import Metric, Noise, ProfileData
 from proflens.model.query import Query
 from proflens.model.sums_kernel import sum_where
 from proflens.model.tables import Locations
+from proflens.model.variance import joined
 
 
 class Estimate(NamedTuple):
@@ -115,6 +116,14 @@ class Selection:
     def innermost_of_event(self) -> Indices:
         return self.innermost_of_node.take(self.profile.events.stack)
 
+    @cached_property
+    def coarsest_step(self) -> float:
+        """The most that one sample stands for, in the metric's unit."""
+        metric, profile = self.metric, self.profile
+        if profile.merged:
+            return profile.merged.named_tallies()[metric.name].coarsest or 1
+        return metric.quantum * (max(s.scale for s in profile.sources) if metric.scaled else 1)
+
     def measure(self, add_up: Callable[[Counts], Integers]) -> Estimate:
         """Runs a summation over the integer weights of each scale, and scales its results last."""
         return self._measure(self.weights, add_up)
@@ -162,6 +171,10 @@ class Selection:
             # Each unit is picked with chance `rate`, so a count of samples is binomial.
             spread = float(scale) ** 2 * (1 - rate) * self.metric.quantum * is_sampled
             variance = variance + np.abs(sums) * spread
+        if self.metric.variance:
+            columns = (self.profile.events.weights[name] for name in self.metric.variance)
+            passes = self.passes
+            variance = joined(*(add_up(c if passes is None else c * passes) for c in columns))
         return Estimate(value, None if self.metric.noise == Noise.UNKNOWN else variance)
 
 
