@@ -72,6 +72,22 @@ def test_a_selection_keeps_every_total(profile):
                     assert again.top(metric).total == pytest.approx(view.top(metric).total)
 
 
+def test_a_sum_of_profiles(profile):
+    for kind in profile.parts:
+        part = profile.part(kind)
+        twice = proflens.merge([part, part])
+        again = read(exported(twice))
+        assert answers(again) == answers(twice)
+        thrice = proflens.merge([again, part]).top()
+        assert thrice.total == pytest.approx(1.5 * twice.top().total, 1e-5)
+        assert again.sql("SELECT sum(self) FROM functions").rows == (
+            twice.sql("SELECT sum(self) FROM functions").rows
+        )
+        for row in twice.top(n=1).rows:
+            view = twice.where(hide=f"re:{re.escape(row.name)}")
+            assert read(exported(view)).top().total == view.top().total
+
+
 def test_version_1_still_opens():
     assert answers(proflens.open(DATA / "version1.parquet")) == answers(
         proflens.open(DATA / "version1.proflens")
@@ -153,7 +169,13 @@ def test_a_detail_that_makes_no_sense(detail):
 
 
 @pytest.mark.parametrize(
-    "file", ["tests/data/version1.proflens", "examples/phases.json", "tests/data/tiny.tharsis"]
+    "file",
+    [
+        "tests/data/version1.proflens",
+        "examples/phases.json",
+        "tests/data/tiny.tharsis",
+        "tests/data/version1.merged.pb.gz",
+    ],
 )
 def test_an_edited_file_is_refused_or_can_be_questioned(file):
     data, refused = exported(proflens.open(ROOT / file)), 0

@@ -98,6 +98,14 @@ class Merged:
             self.problems + other.problems,
         )
 
+    def is_in_range(self) -> bool:
+        """One that was read from a file may not be."""
+        counts = [self.inputs, self.duration, self.clock_origin or 0]
+        steps = (step or 1 for each in self.tallies for step in (each.quantum, each.coarsest))
+        sizes = [self.scale, *self.periods, *steps]
+        is_sound = all(0 <= n < 2**63 for n in counts) and all(2**-63 < n < 2**63 for n in sizes)
+        return is_sound and bool(self.tallies)
+
     def named_tallies(self) -> dict[str, Tally]:
         """By the names of their metrics, the default first.
 

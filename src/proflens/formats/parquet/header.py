@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from proflens.model.filters import make_filter
+from proflens.model.merged import Merged
 from proflens.model.profile import Noise
 from proflens.model.zones import LATEST_TIME
 
@@ -105,6 +106,7 @@ class Metric(Struct):
     is_inherited: bool
     quantum: Factor
     is_floor: bool
+    variance: tuple[str, str] | None = None
 
 
 class Threads(Struct):
@@ -186,6 +188,7 @@ class Part(Struct):
     stable_names: str | None
     for_diff: "Part | None"
     is_python: bool
+    merged: Merged | None = None
 
 
 class Header(Struct):

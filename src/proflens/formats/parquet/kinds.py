@@ -7,6 +7,7 @@ import numpy as np
 
 from proflens.formats.parquet.cells import require
 from proflens.model import limits
+from proflens.model.merged import Merged
 from proflens.model.profile import ProfileData
 from proflens.model.size import FIRST_NAMES
 from proflens.model.stack_kernel import depths
@@ -25,6 +26,11 @@ _PROCESS = re.compile(r"pid \d{1,19}( |$)", re.ASCII)
 
 def check_part(part: ProfileData) -> None:
     events = part.events
+    require(part.details.get("pid", 0) < 1 << 64, "details")
+    if part.merged:
+        _check_sum(part, part.merged)
+        return
+    require(not any(metric.variance for metric in part.metrics), "metrics")
     require((part.kind == "zones") == (part.zones is not None), "zones")
     require(part.kind == "heap" or (events.end is None and not events.milestones), "lifetimes")
     require(events.quantities.keys() <= {"size"}, "sizes")
@@ -51,7 +57,6 @@ def check_part(part: ProfileData) -> None:
     require(part.objects is None or len(part.objects) == len(events), "objects")
     if part.calls is not None:
         require(has_units and part.calls.locations.unit_names is not None, "calls")
-    require(part.details.get("pid", 0) < 1 << 64, "details")
 
 
 def check_units(locations: Locations, stacks: Stacks) -> None:
@@ -75,6 +80,21 @@ def check_recording(parts: Mapping[str, ProfileData]) -> None:
         require(events.start is not None and part.timed_events is None, "parts")
         for source in part.sources:
             require(source.end is not None and _PROCESS.match(source.label), "sources")
+
+
+def _check_sum(part: ProfileData, merged: Merged) -> None:
+    """Whatever its kind, a sum has only stacks and their weights."""
+    events = part.events
+    absent = (part.zones, part.objects, part.calls, part.timed_events, part.tier_totals)
+    require(all(each is None for each in (*absent, part.for_diff, events.start)), "sums")
+    require(not events.milestones and not events.quantities and len(part.sources) == 1, "sums")
+    require(merged.kind == part.kind and merged.is_in_range(), "sums")
+    own = merged.profile(part.locations, part.stacks, events).metrics
+    require(len(own) == len(part.metrics) and set(own) == set(part.metrics), "metrics")
+    for metric in own:
+        require(events.weights.keys() >= {metric.weight, *(metric.variance or ())}, "metrics")
+        for name in metric.variance or ():
+            require(events.weights[name].min(initial=0) >= 0, "variances")
 
 
 def _check_metrics(part: ProfileData) -> None:

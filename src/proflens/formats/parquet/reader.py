@@ -76,6 +76,9 @@ def _part(cells: Cells, stored: header.Part) -> ProfileData:
         # Sweeps take a zone's own time and its duration in one width.
         own = events.weights["time"].astype(zones.duration.dtype, copy=False)
         events = replace(events, weights={**events.weights, "time": own})
+    if stored.merged:
+        wide = {name: column.astype(np.int64) for name, column in events.weights.items()}
+        events = replace(events, weights=wide)
     require(stored.stable_names in (None, *header.STABLE_NAMES), "metadata")
     names = _if_any(header.STABLE_NAMES.__getitem__, stored.stable_names)
     for_diff = _if_any(partial(_part, cells), stored.for_diff)
@@ -101,6 +104,7 @@ def _part(cells: Cells, stored: header.Part) -> ProfileData:
         stable_names=import_module(names).stable_names if names else None,
         for_diff=(lambda: for_diff) if for_diff else None,
         is_python=stored.is_python,
+        merged=stored.merged,
     )
     check_part(part)
     return part

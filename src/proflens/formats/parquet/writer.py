@@ -61,6 +61,7 @@ class _Writer:
             and {v: k for k, v in header.STABLE_NAMES.items()}[names_module],
             for_diff=self.part(for_diff) if for_diff else None,
             is_python=part.is_python,
+            merged=part.merged,
         )
 
     def _optional(self, values: NDArray[Any] | None) -> Span | None:

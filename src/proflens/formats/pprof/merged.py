@@ -123,12 +123,7 @@ def _read_heading(file: File) -> _Heading:
     if version != VERSION:
         raise InputError(f"this is version {version} of merged profiles; upgrade proflens")
     heading: _Heading = json_input.decode(data, _Heading, _WHAT)
-    merged = heading.merged
-    counts = [merged.inputs, merged.duration, merged.clock_origin or 0]
-    steps = (step or 1 for each in merged.tallies for step in (each.quantum, each.coarsest))
-    sizes = [merged.scale, *merged.periods, *steps]
-    is_sound = all(0 <= n < 2**63 for n in counts) and all(2**-63 < n < 2**63 for n in sizes)
-    _require(is_sound and merged.tallies, "a number is out of range")
+    _require(heading.merged.is_in_range(), "a number is out of range")
     return heading
 
 
