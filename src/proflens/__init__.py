@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from proflens.report.views.interpreted import Interpreted
     from proflens.report.views.leaks import Leaks
     from proflens.report.views.objects import Objects
+    from proflens.report.views.sql import Rows, Schema
     from proflens.report.views.timeline import Timeline
     from proflens.report.views.top import Top
     from proflens.report.views.tree import Tree
@@ -69,6 +70,8 @@ __all__ = [
     "ProflensError",
     "QueryError",
     "Recording",
+    "Rows",
+    "Schema",
     "SourceSection",
     "StackTrace",
     "StackTraceEntry",
@@ -121,6 +124,7 @@ _HOMES = {
     ),
     "merge": "api.merging.merge",
     "Unit": "api.units",
+    **dict.fromkeys(("Rows", "Schema"), "report.views.sql"),
     "Filters": "model.filters",
     "MemtraceDecoder": "formats.memtrace.decoder",
     "Problem": "model.problems",

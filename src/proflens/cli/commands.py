@@ -16,6 +16,7 @@ from proflens.cli.merge import merge
 from proflens.cli.options import FILTERS, ReportCommand, parse_series
 from proflens.cli.record import record
 from proflens.cli.session import Session
+from proflens.cli.sql import sql
 from proflens.cli.view import view
 from proflens.model import defaults
 from proflens.model.errors import QueryError
@@ -325,6 +326,7 @@ def objects(file: str, **given: Any) -> None:
 
 
 cli.add_command(check)
+cli.add_command(sql)
 cli.add_command(record)
 cli.add_command(view)
 cli.add_command(despiker)
