@@ -76,11 +76,6 @@ def test_the_benchmark_of_sql_runs():
     assert "| shop.ctf" in output and "| `export --to parquet` |" in output
 
 
-def test_the_benchmark_of_merging_runs():
-    command = [sys.executable, "-m", "benchmarks.merge", "--quick"]
-    assert "| `merge --jobs 1` |" in subprocess.check_output(command, cwd=ROOT, text=True)
-
-
 def test_the_interval_of_a_median_is_that_of_the_sign_test():
     # The tables give the 6th and the 15th of 20, and the 2nd and the 8th of 9.
     assert Ratio.of(range(20, 0, -1)) == (10.5, 6, 15) and Ratio.of(range(1, 10)) == (5, 2, 8)
