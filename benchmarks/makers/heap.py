@@ -61,8 +61,13 @@ def make_heapsnapshot(path: Path, megabytes: float) -> None:
     ids = 2 * rows + 1 + (rows % 5000 == 4999) * (1 << 31)
     zero = np.zeros_like(rows)
     nodes = np.column_stack((kind, name, ids, size, np.bincount(source, None, count), zero, zero))
+    write_snapshot(path, META, nodes, edges, strings)
 
-    header = {"meta": META, "node_count": count, "edge_count": len(edges)}
+
+def write_snapshot(
+    path: Path, meta: dict[str, object], nodes: np.ndarray, edges: np.ndarray, strings: list[str]
+) -> None:
+    header = {"meta": meta, "node_count": len(nodes), "edge_count": len(edges)}
     with path.open("w") as file:
         file.write(f'{{"snapshot":{json.dumps(header, separators=(",", ":"))},\n')
         for key, table in (("nodes", nodes), ("edges", edges)):

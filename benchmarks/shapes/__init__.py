@@ -1,0 +1,1 @@
+"""Profiles of unusual shapes, and every question about them."""

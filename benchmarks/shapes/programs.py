@@ -1,0 +1,72 @@
+"""Seeded call trees of each shape. `size` is the number of events, or ten times the depth."""
+
+from collections.abc import Callable
+from math import isqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from proflens.model.stack_kernel import StackBuilder
+from proflens.model.tables import Stacks
+
+_EVENTS_OF_THREAD = 250
+
+
+class Program(NamedTuple):
+    stacks: Stacks
+    """Location 1 is the outermost call of every stack, and location 2 is one of its callees."""
+    threads: int = 1
+    """Each of them runs every stack once, in the tree's order."""
+
+    @property
+    def names(self) -> list[str]:
+        """Of the locations from 1 on, in no order that helps a sort."""
+        numbers = np.random.default_rng(1).permutation(self.stacks.location.max() - 2).tolist()
+        return ["main", "serve", *(f"Part{n // 50}.handle_{n}" for n in numbers)]
+
+
+def wide(size: int) -> Program:
+    """Each of many functions calls all of as many others."""
+    side = isqrt(size)
+    callers = np.arange(2, side + 2)
+    parent = np.concatenate((np.ones(side), callers.repeat(side)))
+    return _program(parent, np.concatenate((callers, np.tile(callers + side, side))))
+
+
+def deep(size: int) -> Program:
+    """One chain of calls, in which a function recurs ten times on average."""
+    depth = size // 10
+    location = np.random.default_rng(2).integers(3, 3 + depth // 10, depth)
+    location[0] = 2
+    return _program(np.arange(1, depth + 1), location)
+
+
+def names(size: int) -> Program:
+    """No name occurs twice, and half of them have one caller."""
+    return _program(_callers(size) * (np.arange(size) % 2) + 1, np.arange(2, size + 2))
+
+
+def threads(size: int) -> Program:
+    location = np.arange(_EVENTS_OF_THREAD - 1) + 2
+    program = _program(_callers(len(location)) + 1, location)
+    return program._replace(threads=size // _EVENTS_OF_THREAD)
+
+
+SHAPES: dict[str, Callable[[int], Program]] = {
+    "wide": wide,
+    "deep": deep,
+    "names": names,
+    "threads": threads,
+}
+
+
+def _callers(count: int) -> np.ndarray:
+    return np.random.default_rng(3).integers(np.arange(count) + 1)
+
+
+def _program(parent: np.ndarray, location: np.ndarray) -> Program:
+    """The arguments describe the nodes from 2 on."""
+    parent, location = np.append([0, 0], parent), np.append([0, 1], location)
+    nodes, builder = np.arange(len(parent), dtype=np.int32), StackBuilder()
+    builder.add_from_tree(parent.astype(np.int32), location.astype(np.int32), nodes, 0 * nodes)
+    return Program(builder.stacks(nodes[:0]))

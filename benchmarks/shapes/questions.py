@@ -1,0 +1,98 @@
+"""What is asked of each kind: on the command line, in Python and by the viewer."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import proflens
+from benchmarks import heap, zones
+from benchmarks.inputs import each_command
+from proflens.api.viewer.questions import answer
+from proflens.api.viewer.workbench import Workbench
+
+Calls = dict[str, Callable[[], object]]
+
+_FILTERED = "top --focus main --ignore handle_1"
+_GENERAL = ["top", "info", "tree", "tree --invert", "diff"]
+_COMMANDS = {
+    "heap": [*heap.COMMANDS, _FILTERED],
+    "size": [*_GENERAL, "top --where handle_1", "objects --sort total"],
+    "samples": [*_GENERAL, _FILTERED],
+    "zones": [*zones.COMMANDS, "tree --invert"],
+}
+_OWN_FORMATS = {
+    "heap": ["memtrace"],
+    "size": ["dart-tree"],
+    "samples": ["truffle"],
+    "zones": ["chrome"],
+}
+_OWN_ANSWERS = {
+    "heap": ["heap.charts", "heap.histograms", "heap.leaks"],
+    "size": ["size.objects"],
+    "samples": [],
+    "zones": ["zones.frames", "zones.frame", "zones.timeline"],
+}
+_SQL = "SELECT name, count(*) FROM costs GROUP BY 1 ORDER BY 2 DESC LIMIT 10"
+_RULE = {"where": "handle_1", "max": "100%"}
+
+
+def commands(kind: str, shape: str, path: Path) -> dict[str, list[str]]:
+    texts = [*_COMMANDS[kind], *["top -b thread"] * (shape == "threads")]
+    if kind == "samples" and shape in ("threads", "ordinary"):
+        texts += ["timeline -b function", *["interpreted"] * (shape == "ordinary")]
+    file, output, budget = str(path), f"-o{path}.out", path.with_suffix(".toml")
+    budget.write_text("[[rule]]\n" + "".join(f'{k} = "{v}"\n' for k, v in _RULE.items()))
+    lines = each_command(texts, path)
+    lines |= {"check": ["check", file, f"--budget={budget}"], "sql": ["sql", file, _SQL]}
+    if kind == "size":
+        lines["why"] = ["why", file, "handle_7" if shape == "names" else "serve"]
+    formats = ["svg", "html", "parquet", *_OWN_FORMATS[kind]]
+    # These spell out every stack, which for a chain is the square of its length. It is refused.
+    if shape != "deep":
+        lines["merge"] = ["merge", file, output]
+        formats += ["pprof", "folded"] * (kind == "samples")
+    return lines | {f"export --to {to}": ["export", file, "--to", to, output] for to in formats}
+
+
+def calls(profile: proflens.Profile) -> Calls:
+    """`diff` is of two profiles that share their tables."""
+    data, kind = profile.data, profile.kind
+    filters = {"where": "handle_1"} if kind == "size" else {"focus": "serve", "ignore": "handle_1"}
+    found: Calls = {
+        "info": profile.info,
+        "top": profile.top,
+        "top, filtered": profile.where(**filters).top,
+        "tree": profile.tree,
+        "tree, inverted": partial(profile.tree, invert=True),
+        "diff": partial(proflens.diff, profile, profile),
+        "check": partial(profile.check, [_RULE]),
+        "picture": profile.picture,
+    }
+    if data.with_times().events.start is not None:
+        found["timeline"] = partial(profile.timeline, by="function")
+    if "tier" in data.events.categories:
+        found["interpreted"] = profile.interpreted
+    own = {"heap": ["leaks"], "size": ["objects"], "zones": ["frames", "frame", "variables"]}
+    return found | {name: getattr(profile, name) for name in own.get(kind, ())}
+
+
+def answers(profile: proflens.Profile) -> Calls:
+    data, kind = profile.data, profile.kind
+    name = [("name", data.locations.name.text(len(data.locations) // 2))]
+    asked = {question: [] for question in ("about", "totals", "top", "flame", *_OWN_ANSWERS[kind])}
+    asked |= {"flame, filtered": [("f.ignore", "handle_1")], "row": name}
+    if kind == "size":
+        asked["size.why"] = name
+    else:
+        asked |= {"flame, inverted": [("invert", "true")], "callers": name, "callees": name}
+    if data.with_times().events.start is not None:
+        asked["timeline"] = []
+    if kind == "samples" and "thread" in data.events.categories:
+        asked["samples.tracks"] = []
+    if kind == "zones":
+        asked["zones.durations"] = name
+    alone, compared = Workbench(profile), Workbench(profile, profile)
+    return {
+        **{text: partial(answer, alone, text.partition(",")[0], p) for text, p in asked.items()},
+        "flame, compared": partial(answer, compared, "flame", []),
+    }
