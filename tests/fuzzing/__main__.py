@@ -11,7 +11,7 @@ import click
 from fuzzing.targets import TARGETS
 
 _BINARY_SECONDS, _TEXT_SECONDS = 600, 120
-_LIMITS = ("-max_len=16384", "-timeout=30", "-rss_limit_mb=4096", "-print_final_stats=1")
+_LIMITS = ("-timeout=30", "-rss_limit_mb=4096", "-print_final_stats=1")
 
 
 @click.command()
@@ -30,6 +30,7 @@ def main(names, seconds, runs, seed, folder):
         limit = seconds or (_BINARY_SECONDS if target.is_binary else _TEXT_SECONDS)
         command = [sys.executable, "-m", "fuzzing.one_target", target.name, findings, *_LIMITS]
         command += [f"-max_total_time={limit}", f"-runs={runs}", f"-seed={seed}"]
+        command += [f"-max_len={4096 + max(map(len, target.seeds))}"]
         command += [f"-artifact_prefix={findings}/", corpus, target.folder]
         log, start = folder / f"{target.name}.log", time.monotonic()
         with log.open("w") as file:

@@ -12,19 +12,24 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import parse_qsl
 
+import pyarrow as pa
+
 import proflens
 from proflens.api.live.retaining import RetainingDecoder
 from proflens.api.viewer.opening import fixed_workbench
 from proflens.api.viewer.questions import answer
 from proflens.cli.options import parse_series
+from proflens.formats.pprof.schema import Profile
 from proflens.formats.recording.py_spy import Spied, recording_of
 from proflens.formats.registry import FORMATS
 from proflens.formats.series_file import parse_series_file
 from proflens.model.query import Query
 from proflens.wire import container
+from support.parquet import written
+from support.pprof import field
 
 INPUTS = Path(__file__).parent.parent / "data" / "fuzz"
-BINARY = ("recording", "memtrace", "memthol", "tharsis", "despiker", "pprof")
+BINARY = ("recording", "parquet", "memtrace", "memthol", "tharsis", "despiker", "pprof")
 _SAMPLE_OF_KIND = {
     "heap": "memtrace",
     "size": "dart-snapshot",
@@ -85,6 +90,7 @@ def _questions(kind, *own):
         lambda profile: profile.top(profile.data.metrics[-1].name, "thread"),
         lambda profile: profile.where(hide="a", focus="*").tree(invert=True),
         lambda profile: proflens.diff(profile.where(ignore="b"), profile),
+        lambda profile: proflens.merge([profile, profile], io.BytesIO(), jobs=1).top(),
         _exporter("svg"),
         *(_exporter(each.name) for each in FORMATS if kind in each.writes),
         *(getattr(proflens.Profile, name) for name in own),
@@ -126,6 +132,27 @@ def _open_dump(data):
             member.size = len(text)
             archive.addfile(member, io.BytesIO(text))
     return _open("memthol", packed.getvalue())
+
+
+def _open_cells(data):
+    """The header and columns of a Parquet file, as JSON: its bytes are Arrow's to parse."""
+    try:
+        header, columns = json.loads(data)
+        file = written(pa.table({name: _column(cells) for name, cells in columns.items()}), header)
+    except Exception:  # No file can be made of it, and none of our code has run.
+        return None
+    return _open("parquet", file)
+
+
+def _column(cells):
+    return pa.array(cells, pa.binary() if str in map(type, cells) else pa.int64())
+
+
+def _open_merged(data):
+    """The JSON that a merged profile adds to pprof."""
+    sound = field(Profile.MERGED, _seed("merged"))
+    (file,) = (seed for seed in TARGETS["pprof"].seeds if sound in seed)
+    return _open("pprof", file.replace(sound, field(Profile.MERGED, data)))
 
 
 def _open_beside(option, data):
@@ -192,6 +219,8 @@ TARGETS = {
         *(Target(f.name, partial(_open, f.name), f.name in BINARY) for f in FORMATS),
         Target("recording", _open_resealed, is_binary=True),
         Target("memthol-text", _open_dump),
+        Target("parquet-cells", _open_cells),
+        Target("merged", _open_merged),
         Target("live-pipe", _follow, is_binary=True),
         Target("py-spy", _open_spied),
         Target("trace-option", partial(_open_beside, "trace")),

@@ -78,8 +78,12 @@ class Edited:
         holder[key] = chance.choice([*spans, *[None] * 20] if is_span else _VALUES)
 
     def written(self):
-        text = json.dumps(self.header).encode()
-        metadata = {"proflens.version": self.version, "proflens.header": text}
-        metadata["proflens.crc32"] = str(zlib.crc32(text))
-        pq.write_table(self.table.replace_schema_metadata(metadata), output := io.BytesIO())
-        return output.getvalue()
+        return written(self.table, self.header, self.version)
+
+
+def written(table, header, version=b"1"):
+    text = json.dumps(header).encode()
+    metadata = {"proflens.version": version, "proflens.header": text}
+    metadata["proflens.crc32"] = str(zlib.crc32(text))
+    pq.write_table(table.replace_schema_metadata(metadata), output := io.BytesIO())
+    return output.getvalue()

@@ -300,7 +300,7 @@ def _described(profile: ProfileData) -> Merged:
         (),
         tuple(sorted(tallies, key=lambda each: (each.name, each.unit))),
         min(int(profile.duration or 0), 2**63 - 1),
-        min(int(profile.clock_origin or 0), 2**63 - 1) or None,
+        int(profile.clock_origin or 0) or None,
         float(min((source.scale for source in profile.sources), default=1)),
         (min(periods), max(periods)) if periods else (),
     )

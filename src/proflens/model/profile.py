@@ -17,6 +17,8 @@ from proflens.model.zones import Zones
 if TYPE_CHECKING:
     from proflens.model.merged import Merged
 
+_YEAR_2116 = 1 << 62
+
 
 class Noise(StrEnum):
     """How much a metric would vary between two identical runs."""
@@ -96,6 +98,11 @@ class ProfileData:
     """How a command line names them, side files apart."""
     cache: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
     """For analyses to keep what depends on the tables alone."""
+
+    def __post_init__(self) -> None:
+        # Writers add times to it, in 64 bits.
+        if not 0 <= (self.clock_origin or 0) < _YEAR_2116:
+            object.__setattr__(self, "clock_origin", None)
 
     def part(self, kind: str) -> "ProfileData":
         kinds = list(self.parts or [self.kind])
