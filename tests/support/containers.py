@@ -58,8 +58,9 @@ class Process:
         """`waits` makes it a run of that many waiting samples, 1 ms apart."""
         self._places += 1
         self._labels += bool(zones)
-        place = struct.pack("<7I", line, line, line, *columns, len(name), 6) + name.encode()
-        path = b"".join(bytes([3, len(zone)]) + zone.encode() for zone in zones)
+        place = struct.pack("<7I", line, line, line, *columns, len(name.encode()), 6)
+        place += name.encode()
+        path = b"".join(bytes([3, len(zone)]) + zone for zone in map(str.encode, zones))
         count, label = waits or 1, self._labels * bool(zones)
         amounts = round(time * MS), count * MS, MS * (not waits), count
         self.sections += [

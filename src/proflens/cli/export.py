@@ -1,13 +1,12 @@
 """The command that writes files."""
 
-import sys
 from typing import Any
 
 import click
 
 from proflens.cli import options
 from proflens.cli.options import FILTERS, ReportCommand
-from proflens.cli.session import Session, writing_output
+from proflens.cli.session import Session, export_target, writing_output
 
 
 @click.command(cls=ReportCommand)
@@ -73,8 +72,7 @@ def export(
         from proflens.api.sql.parquet import parts_to_write
 
         problems = list(dict.fromkeys(p for part in parts_to_write(profile) for p in part.problems))
-    with writing_output(problems):
-        target = sys.stdout.buffer if output == "-" else output
+    with writing_output(problems), export_target(output) as target:
         profile.export(target, to, baseline=old[0] if old else None, **given)
 
 

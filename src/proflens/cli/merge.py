@@ -10,7 +10,7 @@ import click
 import proflens
 from proflens.cli.options import FILTERS, ReportCommand, take_filters
 from proflens.cli.progress import progress_bar
-from proflens.cli.session import tell, writing_output
+from proflens.cli.session import export_target, tell, writing_output
 from proflens.model.errors import QueryError
 
 
@@ -55,8 +55,11 @@ def merge(files: tuple[str, ...], output: str, files_from: IO[bytes] | None, **g
         raise QueryError("- reads from standard input, but that is the terminal")
     # Unlike the other commands, this one leaves garbage behind with every file.
     gc.enable()
-    with writing_output(()), progress_bar(f"{len(names):,} files", in_bytes=False) as progress:
-        target = sys.stdout.buffer if output == "-" else output
+    with (
+        writing_output(()),
+        export_target(output) as target,
+        progress_bar(f"{len(names):,} files", in_bytes=False) as progress,
+    ):
         result = proflens.merge(names, target, progress=progress, **given, **filters)
     details = result.data.details
     for name in details["named_twice"] or ():

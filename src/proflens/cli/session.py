@@ -1,11 +1,12 @@
 """What every reporting command does around its analysis: load the input, print the result."""
 
+import io
 import os
 import shutil
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import click
 
@@ -113,6 +114,17 @@ def writing_output(problems: Iterable[Problem]) -> Iterator[None]:
     finally:
         for problem in problems:
             tell("warning", problem.message)
+
+
+@contextmanager
+def export_target(output: str) -> Iterator[str | IO[bytes]]:
+    """A file holds names as they are, so a terminal gets its control characters spelt out."""
+    if output != "-" or not sys.stdout.isatty():
+        yield sys.stdout.buffer if output == "-" else output
+        return
+    yield (data := io.BytesIO())
+    lines = data.getvalue().decode(errors="backslashreplace").split("\n")
+    print(*map(printable, lines), sep="\n", end="")
 
 
 def wants_colour(stream: Any) -> bool:

@@ -140,7 +140,8 @@ def is_folded(head: bytes) -> bool:
             return _starts_a_stack(lines[0])
         fits.pop()
     has_stack = any(fit and b";" in line for fit, line in zip(fits, lines, strict=False))
-    is_text = "\ufffd" not in b"".join(lines[: len(fits)]).decode(errors="replace")
+    whole = b"".join(lines[: len(fits)])
+    is_text = whole.decode(errors="ignore").encode() == whole
     return sum(fits) > (0.5 if has_stack else 0.8 if is_text else 1) * len(fits)
 
 

@@ -27,7 +27,8 @@ _ORIGINALS = str.maketrans({stand_in: text for text, stand_in in _STAND_INS.item
 _STAND_IN = re.compile("[\ufe54\ufe55\u2400-\u2420]")
 # flamegraph.pl takes a number at the end of a frame for a second weight.
 _UNSAFE = re.compile(r"[;\0-\x1f]|^ | \Z|(?<=^#) | (?=-?[\d.]+\Z)")
-_OTHER_LINE_ENDS = re.compile("[\u2028\u2029]")
+# Other line ends, and what a terminal obeys. They have no look-alikes.
+_OTHER_CONTROLS = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def place_of(frame: str) -> Place:
@@ -58,7 +59,7 @@ def _line(text: str) -> int:
 def spelt(name: str, written: str) -> str:
     """As the file that it came from had it, if that is read as this name."""
     for text in (written, name):
-        frame = _UNSAFE.sub(lambda found: _STAND_INS[found[0]], _OTHER_LINE_ENDS.sub(" ", text))
+        frame = _UNSAFE.sub(lambda found: _STAND_INS[found[0]], _OTHER_CONTROLS.sub(" ", text))
         if frame and place_of(frame).name == name:
             return frame
     return frame.replace(" ", _STAND_INS[" "]).replace(":", _STAND_INS[":"]) or "(unnamed)"
