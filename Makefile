@@ -3,7 +3,7 @@ BIN := .venv/bin
 BUILD_INPUTS := pyproject.toml setup.py web/package-lock.json \
 	$(shell find src -name '*_kernel.py' -o -name '*.pxd') $(shell find web/src -type f)
 
-.PHONY: chromium demo test lint bench clean
+.PHONY: chromium demo test lint bench fuzz clean
 
 demo: .venv/installed
 	$(BIN)/proflens top examples/shop.ctf --mine -n 8
@@ -34,6 +34,15 @@ lint: .venv/dev-installed web/node_modules/.bin/tsc
 
 bench: .venv/dev-installed chromium
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# The package is built again, beside the ordinary one: with bounds checks, and with clang's
+# AddressSanitizer and coverage, whose run time comes with atheris.
+fuzz: .venv/dev-installed
+	CC=clang LDSHARED='clang -shared' CFLAGS='-fsanitize=address,fuzzer-no-link' PROFLENS_CHECKED=1 \
+		$(BIN)/python setup.py --quiet build --build-base build/fuzz --build-lib build/fuzz/lib
+	PYTHONPATH=build/fuzz/lib:tests PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
+		LD_PRELOAD="$$($(BIN)/python -c 'import atheris; print(atheris.path())')/asan_with_fuzzer.so" \
+		$(BIN)/python -m fuzzing $(ARGS)
 
 clean:
 	rm -rf .venv web/node_modules src/proflens/api/viewer/static build dist src/*.egg-info

@@ -7,6 +7,9 @@ import subprocess
 import sys
 import time
 import tracemalloc
+from functools import partial
+from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -141,6 +144,25 @@ def test_the_sender_is_never_stalled_and_a_kill_loses_nothing_that_was_saved(tmp
             process.kill()
     assert len(data) > 20 << 20
     assert saved.read_bytes() == data
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_the_server_stays_the_same_size_through_an_hour():
+    ten_minutes, peaks = 10 * 60 * 60, []
+    frames, variables = sent(6 * ten_minutes), os.environ | {LIMIT: "50000"}
+    with served("--no-open", command="despiker", stdin=subprocess.PIPE, env=variables) as server:
+
+        def has_reached(count):
+            about = status(server.url)["version"] and ask(server.url, "about")
+            return about and about["new"]["duration"] == count * PERIOD * 100
+
+        for count in range(ten_minutes, 7 * ten_minutes, ten_minutes):
+            write(server.stdin, b"".join(islice(frames, ten_minutes)))
+            until(partial(has_reached, count))
+            assert ask(server.url, "zones.frames")
+            report = Path(f"/proc/{server.pid}/status").read_text()
+            peaks.append(int(report.partition("VmHWM:")[2].split()[0]))
+    assert peaks[-1] < 1.1 * peaks[1]
 
 
 def test_the_page_says_what_was_dropped_and_saves_what_is_kept(window, tmp_path, run):

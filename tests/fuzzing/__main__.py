@@ -10,13 +10,12 @@ import click
 
 from fuzzing.targets import TARGETS
 
-_BINARY_SECONDS, _TEXT_SECONDS = 600, 120
 _LIMITS = ("-timeout=30", "-rss_limit_mb=4096", "-print_final_stats=1")
 
 
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice(list(TARGETS)))
-@click.option("--seconds", type=int, help="For each. Default: 600 if binary, and otherwise 120.")
+@click.option("--seconds", type=int, help="For each. Default: 600 or 120, by the parser.")
 @click.option("--runs", default=-1, help="Stop each after this many inputs.")
 @click.option("--seed", default=0, help="0 picks one.")
 @click.option("--folder", default="build/fuzz", type=Path, help="For inputs, logs and findings.")
@@ -27,7 +26,7 @@ def main(names, seconds, runs, seed, folder):
         corpus, findings = (folder / part / target.name for part in ("corpus", "findings"))
         for each in (corpus, findings):
             each.mkdir(parents=True, exist_ok=True)
-        limit = seconds or (_BINARY_SECONDS if target.is_binary else _TEXT_SECONDS)
+        limit = seconds or 60 * target.minutes
         command = [sys.executable, "-m", "fuzzing.one_target", target.name, findings, *_LIMITS]
         command += [f"-max_total_time={limit}", f"-runs={runs}", f"-seed={seed}"]
         command += [f"-max_len={4096 + max(map(len, target.seeds))}"]

@@ -29,7 +29,9 @@ from support.parquet import written
 from support.pprof import field
 
 INPUTS = Path(__file__).parent.parent / "data" / "fuzz"
-BINARY = ("recording", "parquet", "memtrace", "memthol", "tharsis", "despiker", "pprof")
+_OUR_BINARIES = ("memtrace", "tharsis", "despiker", "pprof")
+# Arrow and tarfile parse these bytes. What is inside has a target of its own.
+_CONTAINERS = ("parquet", "memthol")
 _SAMPLE_OF_KIND = {
     "heap": "memtrace",
     "size": "dart-snapshot",
@@ -43,6 +45,8 @@ class Target(NamedTuple):
     name: str
     parse: Callable[[bytes], object]
     is_binary: bool = False
+    minutes: int = 2
+    """Of a full run."""
 
     @property
     def folder(self):
@@ -216,10 +220,11 @@ def _opened(name):
 TARGETS = {
     target.name: target
     for target in (
-        *(Target(f.name, partial(_open, f.name), f.name in BINARY) for f in FORMATS),
-        Target("recording", _open_resealed, is_binary=True),
+        *(Target(f.name, partial(_open, f.name), f.name in _CONTAINERS) for f in FORMATS),
+        *(Target(name, partial(_open, name), is_binary=True, minutes=10) for name in _OUR_BINARIES),
+        Target("recording", _open_resealed, is_binary=True, minutes=10),
         Target("memthol-text", _open_dump),
-        Target("parquet-cells", _open_cells),
+        Target("parquet-cells", _open_cells, minutes=10),
         Target("merged", _open_merged),
         Target("live-pipe", _follow, is_binary=True),
         Target("py-spy", _open_spied),
