@@ -10,7 +10,7 @@ from test_tree import expected_totals, folded
 import proflens
 from proflens.analysis.flame import FlameOptions, flame
 from proflens.analysis.flame_growth import BESIDE, DEEPER, Detail
-from proflens.analysis.grouping import Key
+from proflens.analysis.keys import Key
 from proflens.analysis.selection import Selection
 from proflens.model.tables import Source
 from support.heaps import BLOCKS, Block, heap

@@ -134,7 +134,9 @@ def _write_graph(
         "node_fields": snapshots.META["node_fields"][: nodes.shape[1]],
         "node_types": [types, "string", *["number"] * 3],
     }
-    snapshots.write_snapshot(path, meta, nodes, np.column_stack(np.broadcast_arrays(*edge)), strings)
+    snapshots.write_snapshot(
+        path, meta, nodes, np.column_stack(np.broadcast_arrays(*edge)), strings
+    )
 
 
 def _events(program: Program) -> tuple[np.ndarray, Category]:

@@ -1,12 +1,14 @@
 """What is asked of each kind: on the command line, in Python and by the viewer."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import proflens
 from benchmarks import heap, zones
 from benchmarks.inputs import each_command
+from benchmarks.python_calls import median_seconds
 from proflens.api.viewer.questions import answer
 from proflens.api.viewer.workbench import Workbench
 
@@ -22,7 +24,7 @@ _COMMANDS = {
 }
 _OWN_FORMATS = {
     "heap": ["memtrace"],
-    "size": ["dart-tree"],
+    "size": [],
     "samples": ["truffle"],
     "zones": ["chrome"],
 }
@@ -33,13 +35,13 @@ _OWN_ANSWERS = {
     "zones": ["zones.frames", "zones.frame", "zones.timeline"],
 }
 _SQL = "SELECT name, count(*) FROM costs GROUP BY 1 ORDER BY 2 DESC LIMIT 10"
-_RULE = {"where": "handle_1", "max": "100%"}
+_RULE = {"where": "_1", "max": "100%"}
 
 
 def commands(kind: str, shape: str, path: Path) -> dict[str, list[str]]:
     texts = [*_COMMANDS[kind], *["top -b thread"] * (shape == "threads")]
-    if kind == "samples" and shape in ("threads", "ordinary"):
-        texts += ["timeline -b function", *["interpreted"] * (shape == "ordinary")]
+    if kind == "samples" and shape == "ordinary":
+        texts += ["timeline -b function", "interpreted"]
     file, output, budget = str(path), f"-o{path}.out", path.with_suffix(".toml")
     budget.write_text("[[rule]]\n" + "".join(f'{k} = "{v}"\n' for k, v in _RULE.items()))
     lines = each_command(texts, path)
@@ -47,11 +49,24 @@ def commands(kind: str, shape: str, path: Path) -> dict[str, list[str]]:
     if kind == "size":
         lines["why"] = ["why", file, "handle_7" if shape == "names" else "serve"]
     formats = ["svg", "html", "parquet", *_OWN_FORMATS[kind]]
+    formats += ["dart-tree"] * ((kind, shape) == ("size", "names"))
     # These spell out every stack, which for a chain is the square of its length. It is refused.
     if shape != "deep":
         lines["merge"] = ["merge", file, output]
         formats += ["pprof", "folded"] * (kind == "samples")
     return lines | {f"export --to {to}": ["export", file, "--to", to, output] for to in formats}
+
+
+def seconds_once_loaded(path: Path) -> dict[str, dict[str, float]]:
+    """Each is asked once, so only what the questions before it needed too is in a cache."""
+    profile = proflens.open(path)
+    # Without the cache, which the Python calls fill.
+    fresh = proflens.Profile(replace(profile.data))
+    ways = {"Python": calls(profile), "viewer": answers(fresh)}
+    return {
+        way: {name: median_seconds(call, 1) for name, call in asked.items()}
+        for way, asked in ways.items()
+    }
 
 
 def calls(profile: proflens.Profile) -> Calls:

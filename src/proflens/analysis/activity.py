@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from proflens.analysis.grouping import Key, grouping_of
+from proflens.analysis.grouping import grouping_of
+from proflens.analysis.keys import Key
 from proflens.analysis.moments import Period
 from proflens.analysis.selection import Selection
 from proflens.analysis.zones.frame_times import FrameTimes

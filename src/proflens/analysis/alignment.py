@@ -1,14 +1,23 @@
 """Pairs the rows of two runs, although lines may have moved in between."""
 
 import re
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import islice
 
-from proflens.analysis.grouping import SPAN_MARK, Key
+import numpy as np
+
+from proflens.analysis.grouping import SPAN_MARK
+from proflens.analysis.keys import Keys
+from proflens.model.arrays import constant
 from proflens.model.profile import ProfileData
-from proflens.model.tables import Locations
+from proflens.model.tables import Category, Locations
+from proflens.model.texts_kernel import containing, rewritten
 
-Identity = Callable[[Key], Key]
+Identity = Callable[[Keys], Keys]
 _Function = tuple[str, str | None]
 
 # Each line in the old run is tried against this many alike lines in the new one.
@@ -20,27 +29,42 @@ _THREAD_IDS = re.compile(r"( \(\d+\))?( in pid \d+( \(#\d+\))?)?$")
 def identities(
     by: str, old: ProfileData, new: ProfileData, exact_names: bool
 ) -> tuple[Identity, Identity]:
-    """For each run, a function from a row's key to one that is equal for rows that match."""
+    """For each run, a function from the rows' keys to ones that are equal for rows that match."""
     if exact_names:
-        return lambda key: key, lambda key: key
+        return _same, _same
     if by in ("line", "expression"):
         mover = _line_mover(old.locations, new.locations)
-        return mover, lambda key: key._replace(name=_without_hash(key.name))
+        return lambda keys: mover(_without_hashes(keys)), _without_hashes
     if by == "process":
         # Process ids change by themselves, so processes are paired in order.
         pairs = zip(old.sources, new.sources, strict=False)
         renamed = {before.label: after.label for before, after in pairs}
-        return lambda key: Key(renamed.get(key.name, key.name)), lambda key: key
+        return partial(_renamed, lambda names: [renamed.get(n, n) for n in names]), _same
     if by == "thread" and (old.parts or new.parts):
-        return _without_numbers, _without_numbers
+        return partial(_renamed, _without_numbers), partial(_renamed, _without_numbers)
     if by == "function" and all(p.locations.function_line is not None for p in (old, new)):
-        return _function_mover(old.locations, new.locations), lambda key: key
+        return _function_mover(old.locations, new.locations), _same
     return _by_name(old, new), _by_name(new, new)
 
 
-def _without_numbers(key: Key) -> Key:
+def _same(keys: Keys) -> Keys:
+    return keys
+
+
+def _renamed(rename: Callable[[Sequence[str]], Sequence[str]], keys: Keys) -> Keys:
+    codes, names = keys.name.compact()
+    return replace(keys, name=Category(codes, rename(names)))
+
+
+def _moved(line_of: Callable[[str, str | None, int], int], keys: Keys) -> Keys:
+    files = (file or None for file in keys.file.texts())
+    lines = map(line_of, keys.name.texts(), files, keys.line.tolist())
+    return replace(keys, line=np.fromiter(lines, np.int64, len(keys)).astype(np.int32))
+
+
+def _without_numbers(names: Sequence[str]) -> list[str]:
     """Python numbers threads and tasks as they come, so those of one name count as one."""
-    return Key(re.sub(r"\d+", "*", _THREAD_IDS.sub("", key.name)))
+    return [re.sub(r"\d+", "*", _THREAD_IDS.sub("", name)) for name in names]
 
 
 def _function_mover(old: Locations, new: Locations) -> Identity:
@@ -50,11 +74,14 @@ def _function_mover(old: Locations, new: Locations) -> Identity:
     for function, lines in before.items():
         if len(lines) == len(after.get(function, ())) == 1 and not function[0].endswith(">"):
             shifts[function[1]][min(lines)] = min(after[function]) - min(lines)
+    anchors = {file: sorted(known) for file, known in shifts.items()}
     paired: dict[tuple[_Function, int], int] = {}
     for function, lines in before.items():
         free, left, known = set(after.get(function, ())), [], shifts[function[1]] or {0: 0}
         for line in sorted(lines):
-            nearest = line if line in known else min((abs(at - line), at) for at in known)[1]
+            around = anchors.get(function[1], [0])
+            first = max(bisect_left(around, line) - 1, 0)
+            nearest = min((abs(at - line), at) for at in around[first : first + 2])[1]
             if (moved := line + known[nearest]) in free:
                 paired[function, line] = moved
                 free.remove(moved)
@@ -62,9 +89,7 @@ def _function_mover(old: Locations, new: Locations) -> Identity:
                 left.append(line)
         if len(left) == len(free):
             paired |= {(function, a): b for a, b in zip(left, sorted(free), strict=True)}
-    return lambda key: key._replace(
-        line=paired.get(((key.name, key.file), key.line or 0), key.line) or None
-    )
+    return partial(_moved, lambda name, file, line: paired.get(((name, file), line), line))
 
 
 def _function_lines(locations: Locations) -> dict[_Function, set[int]]:
@@ -76,10 +101,18 @@ def _function_lines(locations: Locations) -> dict[_Function, set[int]]:
 
 
 def _by_name(profile: ProfileData, newest: ProfileData) -> Identity:
-    if profile.stable_names is None:
-        return lambda key: Key(_without_hash(key.name), key.file)
-    stable = profile.stable_names(profile.locations.name.names, newest.locations.name.names)
-    return lambda key: Key(_without_hash(stable(key.name)), key.file)
+    def identity(keys: Keys) -> Keys:
+        if profile.stable_names is not None:
+            names = profile.locations.name.names, newest.locations.name.names
+            keys = _renamed(profile.stable_names(*names), keys)
+        nowhere = constant(0, len(keys))
+        return replace(_without_hashes(keys), line=nowhere, column=nowhere)
+
+    return identity
+
+
+def _without_hashes(keys: Keys) -> Keys:
+    return _renamed(lambda names: rewritten(names, containing(names, "@"), _without_hash), keys)
 
 
 def _without_hash(name: str) -> str:
@@ -103,19 +136,17 @@ def _line_mover(old: Locations, new: Locations) -> Identity:
         if counts
     }
 
-    def moved(key: Key) -> Key:
-        key = key._replace(name=_without_hash(key.name))
-        function, line = (key.name.partition(SPAN_MARK)[0], key.file), key.line or 0
-        line = paired.get((function, line), line + shifts.get(function, 0))
-        return key._replace(line=key.line and line)
+    def moved(name: str, file: str | None, line: int) -> int:
+        function = name.partition(SPAN_MARK)[0], file
+        return line and paired.get((function, line), line + shifts.get(function, 0))
 
-    return moved
+    return partial(_moved, moved)
 
 
 def _lines_by_span(locations: Locations) -> dict[tuple[_Function, tuple[int, int]], list[int]]:
     lines = defaultdict(list)
-    for row in range(1, len(locations)):
-        function = _without_hash(locations.name.text(row)), locations.file.text(row) or None
-        span = int(locations.column[row]), int(locations.end_column[row])
-        lines[function, span].append(int(locations.line[row]))
+    numbers = (each.tolist() for each in (locations.line, locations.column, locations.end_column))
+    rows = zip(locations.name.texts(), locations.file.texts(), *numbers, strict=True)
+    for name, file, line, column, end_column in islice(rows, 1, None):
+        lines[(_without_hash(name), file or None), (column, end_column)].append(line)
     return lines

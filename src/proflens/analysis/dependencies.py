@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from proflens.analysis.grouping import Key, grouping_of
+from proflens.analysis.grouping import grouping_of
+from proflens.analysis.keys import Keys
 from proflens.analysis.nesting import depth_first
 from proflens.analysis.rank import check_limit, costs, largest
 from proflens.analysis.retention import calls_of, dominator_tree
@@ -18,7 +19,7 @@ from proflens.model.graph import DYNAMIC_CALL, edge_lists
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
 from proflens.model.sums_kernel import sum_by
-from proflens.model.tables import Tag
+from proflens.model.tables import Category, Tag
 
 LEVELS = ("package", "library")
 
@@ -120,7 +121,7 @@ def dynamic_calls(profile: ProfileData, limit: int) -> DynamicCallsValues:
     for caller, call in zip(graph.sources()[into_call], graph.target[into_call], strict=True):
         callers[row_of_node[call]].add(graph.name.text(caller))
     costly = np.flatnonzero(cost)
-    chosen = largest(cost, costly, lambda row: Key(selectors[row]), limit)
+    chosen = largest(cost, costly, Keys.named(Category.of(selectors)), limit)
     return DynamicCallsValues(
         *report_fields(profile, Query()),
         total=Selection(profile, Query("bytes")).total().value.item(),

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from proflens.analysis.grouping import Grouping, Key, grouping_of
+from proflens.analysis.grouping import Grouping, grouping_of
+from proflens.analysis.keys import Keys
 from proflens.analysis.pairing import check_comparable, paired_rows
 from proflens.analysis.rank import Sort, costs, largest, sort_row, summation
 from proflens.analysis.selection import Selection
@@ -84,7 +85,7 @@ def compare(
     significant = judge.is_significant(before, after, summations)
     change = judge.change(before.value, after.value)
     present = np.flatnonzero(before.value[1] + after.value[1])
-    chosen = largest(np.abs(change[sort_row(sort)]), present, keys.__getitem__, limit)
+    chosen = largest(np.abs(change[sort_row(sort)]), present, keys, limit)
     shown = [row for row, _ in chosen]
     columns = [
         column[own_or_total, shown].tolist()
@@ -140,12 +141,12 @@ def total_change(old: Selection, new: Selection) -> TotalChange:
 
 def aligned_groupings(
     old: Selection, new: Selection, exact_names: bool
-) -> tuple[list[Key], list[Grouping]]:
+) -> tuple[Keys, list[Grouping]]:
     """The rows of either run, and for each run the grouping whose groups they are."""
     groupings = [grouping_of(side) for side in (old, new)]
     keys, rows_of_groups = paired_rows(old.profile, new.profile, groupings, exact_names)
     # Costs are summed straight into the shared rows, so that a stack still counts once in each.
     return keys, [
-        grouping._replace(size=len(keys), codes=rows[grouping.codes])
+        grouping._replace(size=len(keys), key=keys, codes=rows[grouping.codes])
         for grouping, rows in zip(groupings, rows_of_groups, strict=True)
     ]

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from proflens.analysis.flame_growth import BESIDE, DEEPER, SMALLER, Detail, Grown, Run, grow
-from proflens.analysis.grouping import Grouping, Key, grouping_of, tree_grouping
+from proflens.analysis.grouping import Grouping, grouping_of, tree_grouping
+from proflens.analysis.keys import Key, Keys
 from proflens.analysis.outline import IN_USE, outline_of
 from proflens.analysis.pairing import check_comparable, paired_rows
 from proflens.analysis.selection import Estimate, Selection, Summation
@@ -195,8 +196,8 @@ def _paired_keys(
     if firsts := [level.first for level in levels if level.first]:
         first_keys, rows = paired_rows(old, new, firsts)
         numberings = [np.append(a, b + len(keys)) for a, b in zip(numberings, rows, strict=True)]
-        keys += first_keys
-    return keys.__getitem__, numberings
+        keys = Keys.joined([keys, first_keys])
+    return keys, numberings
 
 
 def _costs(selection: Selection, node_of_event: Indices, parent: Indices) -> Estimate:

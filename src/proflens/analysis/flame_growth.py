@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from proflens.analysis.grouping import Key
+from proflens.analysis.keys import Key
 from proflens.analysis.outline import Children, Inverted, TopDown
 from proflens.analysis.selection import Selection
 from proflens.model.arrays import Floats, Indices, Integers, Mask

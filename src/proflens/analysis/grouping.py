@@ -1,10 +1,11 @@
 """What a row of a report stands for: a function, a file, a thread and so on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from proflens.analysis.keys import Keys
 from proflens.analysis.selection import Selection
 from proflens.model.arrays import Indices, number_rows
 from proflens.model.errors import QueryError
@@ -20,20 +21,10 @@ _UNITS_BELOW = {
 }
 
 
-class Key(NamedTuple):
-    name: str
-    file: str | None = None
-    line: int | None = None
-    column: int | None = None
-
-    def order(self) -> tuple[str, str, int, int]:
-        return self.name, self.file or "", self.line or 0, self.column or 0
-
-
 class Grouping(NamedTuple):
     name: str
     size: int
-    key: Callable[[int], Key]
+    key: Keys
     codes: Indices
     """The group of each location, or else of each event."""
     of_locations: bool
@@ -98,8 +89,9 @@ def _named(selection: Selection, name: str) -> Grouping:
         "file": locations.file,
         **locations.owners,
     }.get(name):
-        named, no_row = _by_text(name, texts, True), Key(locations.name.text(0))
-        return named._replace(key=lambda group: named.key(group) if group else no_row)
+        if texts.names[0] != (no_row := locations.name.text(0)):
+            texts = Category(texts.codes, [no_row, *texts.names[1:]])
+        return _by_text(name, texts, True)
     if name == "process":
         labels = Category.of(source.label for source in profile.sources)
         return _by_text(name, Category(labels.codes[events.source], labels.names), False)
@@ -111,7 +103,8 @@ def _named(selection: Selection, name: str) -> Grouping:
 
 def _by_text(name: str, texts: Category, of_locations: bool) -> Grouping:
     codes = texts.codes.astype(np.int32, copy=False)
-    return Grouping(name, len(texts.names), lambda g: Key(texts.names[g]), codes, of_locations)
+    keys = Keys.named(Category(np.arange(len(texts.names), dtype=np.int32), texts.names))
+    return Grouping(name, len(keys), keys, codes, of_locations)
 
 
 def _by_place(name: str, locations: Locations) -> Grouping:
@@ -128,17 +121,12 @@ def _by_place(name: str, locations: Locations) -> Grouping:
     if locations.characters:
         span += [offsets * is_function for offsets in locations.characters]
     codes, examples = number_rows(locations.name.codes, locations.file.codes, *span)
-
-    def key(group: int) -> Key:
-        row = int(examples[group])
-        return Key(
-            locations.name.text(row) + (_span(locations, row) if name == "expression" else ""),
-            locations.file.text(row) or None,
-            int(line[row]) or None,
-            int(column[row]) or None,
-        )
-
-    return Grouping(name, len(examples), key, codes, True)
+    names = locations.name.take(examples)
+    if name == "expression":
+        rows = examples.tolist()
+        names = Category.of(locations.name.text(row) + _span(locations, row) for row in rows)
+    keys = Keys(names, locations.file.take(examples), line[examples], column[examples])
+    return Grouping(name, len(keys), keys, codes, True)
 
 
 def _span(locations: Locations, row: int) -> str:

@@ -8,12 +8,13 @@ from proflens.model.arrays import Mask
 from proflens.model.profile import ProfileData
 from proflens.model.samples import WAITING
 from proflens.model.tables import Locations
+from proflens.model.texts_kernel import containing, which
 
 # Whole names: of V8, of Python's and Java's built-ins, of Go's runtime, and of C libraries.
 _WAITS = re.compile(
     r"\(idle\)|time\.sleep|_thread\.(lock|RLock)\.acquire|select\.(select|e?poll\.poll)"
     r"|_queue\.SimpleQueue\.get|posix\.wait(pid)?"
-    r"|(java[./]lang[./])?(Thread\.sleep(Nanos)?0?|Object\.wait0?)|(.*[./])?Unsafe\.park"
+    r"|(java[./]lang[./])?(Thread\.sleep(Nanos)?0?|Object\.wait0?)|Unsafe\.park"
     r"|runtime\.(usleep|futex|futexsleep|gopark|epollwait|kevent|pthread_cond_(timed)?wait)"
     r"|_*(GI_+)?(u?sleep|(clock_)?nanosleep|e?poll(_p?wait)?|ppoll|pselect|kevent|futex_wait"
     r"|pthread_cond_(timed|clock)?wait|psynch_cvwait|mach_msg2?_trap)"
@@ -44,9 +45,13 @@ def idle_locations(profile: ProfileData) -> Mask:
 
 def _find_idle(locations: Locations) -> Mask:
     name, file = locations.name, locations.file
-    is_idle: Mask = np.array([bool(_WAITS.fullmatch(text)) for text in name.names])[name.codes]
+    is_wait = which(_WAITS.fullmatch, name.names)
+    for code in np.flatnonzero(containing(name.names, "Unsafe.park")).tolist():
+        is_wait[code] |= name.names[code].endswith((".Unsafe.park", "/Unsafe.park"))
     # A program may well have its own function called poll or sleep.
-    is_idle &= locations.is_library | file.is_any("") | name.is_any("(idle)")
+    is_idle: Mask = is_wait[name.codes] & (
+        locations.is_library | file.is_any("") | name.is_any("(idle)")
+    )
     modules = [re.split(r"[/\\]", text)[-1] for text in file.names]
     in_module = np.array([module in _PYTHON_WAITS for module in modules])[file.codes]
     for row in np.flatnonzero(in_module & locations.is_library).tolist():

@@ -7,8 +7,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from proflens.analysis.grouping import Grouping, Key, grouping_of
+from proflens.analysis.grouping import Grouping, grouping_of
 from proflens.analysis.growth import ENOUGH_SAMPLES, VISIBLE_SAMPLES
+from proflens.analysis.keys import Key, Keys
 from proflens.analysis.leak_sites import Sites, judge_sites, on_work_clock
 from proflens.analysis.moments import Period, live_at, time_of, window_of
 from proflens.analysis.rank import largest
@@ -102,12 +103,14 @@ def find_leaks(profile: ProfileData, query: Query, limit: int) -> LeaksValues:
     coarsest = max(profile.sources, key=lambda source: source.scale)
     rate = coarsest.sample_rate
 
-    def key(group: int) -> Key:
+    def key_of(group: int) -> Key:
         return grouping.key(group) if group < grouping.size else Key(SCATTERED)
 
     def describe(which: Mask) -> tuple[Leak, ...]:
-        chosen = largest(sites.growth, np.flatnonzero(which), key, limit)
-        return tuple(_leak(profile, sites, group, key, window, rate) for group, key in chosen)
+        groups = np.flatnonzero(which)
+        keys = Keys.of(map(key_of, groups.tolist()))
+        chosen = largest(sites.growth[groups], np.arange(len(groups)), keys, limit)
+        return tuple(_leak(profile, sites, groups.item(n), key, window, rate) for n, key in chosen)
 
     rows = describe(sites.grows) if finding.verdict == "growing" else ()
     return LeaksValues(

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 from collections.abc import Sequence as Texts
-from itertools import repeat
-from operator import contains
 
 import numpy as np
 
@@ -12,6 +10,7 @@ from proflens.model.arrays import Indices, Mask
 from proflens.model.patterns import Pattern, Sequence
 from proflens.model.profile import ProfileData
 from proflens.model.tables import Category, LabelSets, Locations
+from proflens.model.texts_kernel import containing, which
 
 _MOST_SUGGESTIONS = 6
 
@@ -21,10 +20,8 @@ def match_texts(texts: Texts[str], patterns: Iterable[Pattern]) -> Mask:
     matches = np.zeros(len(texts), np.bool_)
     for pattern in patterns:
         # Looking for a plain part runs no Python code for each text, and leaves few to match.
-        has_part = map(contains, map(str.casefold, texts), repeat(pattern.longest_part()))
-        rows = np.flatnonzero(np.fromiter(has_part, np.bool_, len(texts)))
-        found = map(pattern.matcher(), map(texts.__getitem__, rows.tolist()))
-        matches[rows] |= np.fromiter(map(bool, found), np.bool_, len(rows))
+        rows = np.flatnonzero(containing(map(str.casefold, texts), pattern.longest_part()))
+        matches[rows] |= which(pattern.matcher(), map(texts.__getitem__, rows.tolist()))
     return matches
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from proflens.analysis.grouping import Key
+from proflens.analysis.keys import Keys
 from proflens.analysis.rank import Sort, largest, sort_row
 from proflens.analysis.retention import dominator_tree
 from proflens.analysis.selection import Selection
@@ -55,10 +55,10 @@ def largest_objects(profile: ProfileData, query: Query, sort: Sort, limit: int) 
     retained = tree.retained(graph.size)
     sizes = (graph.size, retained)[sort_row(sort)]
     present = np.flatnonzero(sizes if selection.passes is None else sizes * selection.passes)
-    chosen = largest(sizes, present, lambda n: Key(short_name(graph, n)), limit)
+    chosen = largest(sizes, present, Keys.named(graph.name), limit)
     rows = tuple(
         Object(
-            key.name,
+            short_name(graph, node),
             graph.type.text(node),
             graph.size.item(node),
             retained.item(node),
@@ -67,7 +67,7 @@ def largest_objects(profile: ProfileData, query: Query, sort: Sort, limit: int) 
             ),
             id_of(graph, node),
         )
-        for node, key in chosen
+        for node, _ in chosen
     )
     total = selection.total().value.item()
     return ObjectsValues(

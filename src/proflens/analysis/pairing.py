@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from proflens.analysis.alignment import identities
-from proflens.analysis.grouping import Grouping, Key
+from proflens.analysis.grouping import Grouping
+from proflens.analysis.keys import Keys
 from proflens.analysis.selection import Selection
-from proflens.model.arrays import Indices
+from proflens.model.arrays import Indices, number_rows, slices_of
 from proflens.model.errors import QueryError
 from proflens.model.profile import ProfileData
 
@@ -55,12 +56,16 @@ def _check_kinds(old: ProfileData, new: ProfileData) -> None:
 
 def paired_rows(
     old: ProfileData, new: ProfileData, groupings: Sequence[Grouping], exact_names: bool = False
-) -> tuple[list[Key], list[Indices]]:
+) -> tuple[Keys, list[Indices]]:
     """The rows of either run, and for each run the row of each of its groups."""
     identify = identities(groupings[0].name, old, new, exact_names)
-    row_of: dict[Key, int] = {}
+    used = [np.flatnonzero(np.bincount(grouping.codes)) for grouping in groupings]
+    sides = zip(identify, groupings, used, strict=True)
+    keys = Keys.joined([identity(each.key.take(groups)) for identity, each, groups in sides])
+    number, examples = number_rows(keys.name.codes, keys.file.codes, keys.line, keys.column)
+    # Rows are numbered as they are first met, which keeps the one for no location first.
+    row_of_number, firsts = number_rows(examples)
     rows_of_groups = [np.zeros(grouping.size, np.int32) for grouping in groupings]
-    for rows, grouping, identity in zip(rows_of_groups, groupings, identify, strict=True):
-        used = np.flatnonzero(np.bincount(grouping.codes)).tolist()
-        rows[used] = [row_of.setdefault(identity(grouping.key(g)), len(row_of)) for g in used]
-    return list(row_of), rows_of_groups
+    for rows, groups, own in zip(rows_of_groups, used, slices_of([*map(len, used)]), strict=True):
+        rows[groups] = row_of_number[number[own]]
+    return keys.take(examples[firsts]), rows_of_groups

@@ -1,6 +1,6 @@
 """What costs most: each group's own and inclusive cost."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal, NamedTuple
@@ -8,8 +8,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from proflens.analysis.grouping import Grouping, Key, grouping_of
+from proflens.analysis.grouping import Grouping, grouping_of
 from proflens.analysis.idle import idle_locations
+from proflens.analysis.keys import Key, Keys
 from proflens.analysis.selection import Estimate, Selection, Summation
 from proflens.analysis.summary import Report, report_fields
 from proflens.analysis.tiers import Tiers, by_own_tier, by_total_tier, tier_names, tiers_of_rows
@@ -147,17 +148,16 @@ def check_limit(limit: int) -> None:
         raise QueryError(f"the number of rows must be 0 (all) or more, not {limit!r}")
 
 
-def largest(
-    values: NDArray[Any], among: Integers, key: Callable[[int], Key], limit: int
-) -> list[tuple[int, Key]]:
+def largest(values: NDArray[Any], among: Integers, key: Keys, limit: int) -> list[tuple[int, Key]]:
     """Up to `limit` of the indices `among` with their keys: largest value first, ties by name."""
     check_limit(limit)
+    tied = among[:0]
     if 0 < limit < len(among):
-        among = among[values[among] >= np.partition(values[among], -limit)[-limit]]
-    rows = [(index, key(index)) for index in among.tolist()]
-    rows.sort(key=lambda row: row[1].order())
-    order = np.argsort(-values[[index for index, _ in rows]], kind="stable")
-    return [rows[position] for position in order[: limit or None].tolist()]
+        own = values[among]
+        least = np.partition(own, -limit)[-limit]
+        among, tied = among[own > least], among[own == least]
+    rows = np.concatenate((key.in_order(among), key.in_order(tied, max(limit - len(among), 1))))
+    return [(row, key(row)) for row in rows[np.argsort(-values[rows], kind="stable")].tolist()]
 
 
 def rank(

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from proflens.analysis.grouping import Key, grouping_of
+from proflens.analysis.grouping import grouping_of
+from proflens.analysis.keys import Key
 from proflens.analysis.moments import Period, window_of
 from proflens.analysis.named_series import series_of_events
 from proflens.analysis.rank import largest

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from proflens.analysis.grouping import Key, grouping_of, tree_grouping
+from proflens.analysis.grouping import grouping_of, tree_grouping
+from proflens.analysis.keys import Key
 from proflens.analysis.matching import match_locations, name_some
 from proflens.analysis.nesting import depth_first
 from proflens.analysis.rank import check_limit

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import compress
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from proflens.model.profile import ProfileData
 from proflens.model.query import Query
 from proflens.model.size import FIRST_NAMES
 from proflens.model.tables import Locations, Stacks
+from proflens.model.texts_kernel import containing, which
 
 _OBJECT_ID = re.compile(r"@(\d{1,18})")
 _TOP_LEVEL = re.compile(r"::(::)?\.")
@@ -130,7 +132,8 @@ def _resolve(text: str, trees: list[Locations]) -> str:
 
     def by_ending(tree: Locations) -> set[str]:
         """`app.dart::main` may stand for `app.dart::::.main` or `app.dart::.main`."""
-        near = (name for name in tree.name.names if name.endswith(text.rpartition("::")[2]))
+        names, last = tree.name.names, text.rpartition("::")[2]
+        near = (n for n in compress(names, containing(names, last).tolist()) if n.endswith(last))
         return {
             name
             for name in near
@@ -157,7 +160,7 @@ def _resolve(text: str, trees: list[Locations]) -> str:
 
 def _inside(locations: Locations, stacks: Stacks, name: str) -> Mask:
     """Which nodes of a tree of units are the named unit, or within it."""
-    is_named = np.fromiter((other == name for other in locations.name.names), np.bool_)
+    is_named = which(name.__eq__, locations.name.names)
     inside_until = np.maximum.accumulate(stacks.subtree_end * is_named[stacks.location])
     is_inside: Mask = inside_until > np.arange(len(stacks))
     return is_inside

@@ -4,6 +4,7 @@ Arrays are made from buffers, since `pyarrow.array` imports pandas if it is inst
 """
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,10 @@ from numpy.typing import NDArray
 from proflens.model.arrays import Mask
 from proflens.model.columns import Column, Columns, Nullable
 from proflens.model.tables import Category
+from proflens.model.texts_kernel import rewritten, which
+
+# Leaving out the texts that are not used takes a pass over the rows.
+_FEW_NAMES = 10_000
 
 
 def arrow_table(columns: Columns) -> pa.Table:
@@ -24,7 +29,9 @@ def arrow_array(column: Column) -> pa.Array:
     if not isinstance(values, Category):
         return _numbers(values, None if missing is None else values != missing)
     # Data frames refuse a dictionary that holds a text twice.
-    distinct = Category.of(name.encode(errors="replace").decode() for name in values.names)
+    if len(values.names) > _FEW_NAMES:
+        values = values.compact()
+    distinct = Category.of(_encodable(values.names))
     codes = values.codes
     if len(distinct.names) < len(values.names):
         codes = distinct.codes.take(codes)
@@ -32,12 +39,18 @@ def arrow_array(column: Column) -> pa.Array:
         fits = len(distinct.names) <= np.iinfo(codes.dtype).max // 2
         codes = codes.view(f"i{codes.itemsize}") if fits else codes.astype(np.int32)
     is_known = codes != distinct.names.index(missing) if missing in distinct.names else None
-    texts = byte_strings([name.encode() for name in distinct.names], pa.large_string())
+    texts = byte_strings(list(map(str.encode, distinct.names)), pa.large_string())
     return pa.DictionaryArray.from_arrays(_numbers(codes, is_known), texts, safe=False)
 
 
+def _encodable(texts: Sequence[str]) -> list[str]:
+    return rewritten(
+        texts, ~which(str.isascii, texts), lambda t: t.encode(errors="replace").decode()
+    )
+
+
 def byte_strings(texts: Sequence[bytes], kind: pa.DataType) -> pa.Array:
-    offsets = np.cumsum([0, *map(len, texts)], dtype=np.int64)
+    offsets = np.cumsum(np.fromiter(chain([0], map(len, texts)), np.int64, len(texts) + 1))
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(texts))]
     return pa.Array.from_buffers(kind, len(texts), buffers)
 

@@ -48,7 +48,7 @@ class HeapGraph(NamedTuple):
     ids: Counts | None
 
     def names_of(self, type_name: str) -> Iterator[str]:
-        yield from map(self.name.text, np.flatnonzero(self.type.is_any(type_name)).tolist())
+        yield from self.name.take(np.flatnonzero(self.type.is_any(type_name))).texts()
 
     def targets_of(self, node: int) -> Indices:
         return self.target[self.first_edge[node] : self.first_edge[node + 1]]

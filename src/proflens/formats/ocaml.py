@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from itertools import repeat
+from operator import itemgetter, not_
 
 import numpy as np
 
-from proflens.model.arrays import constant, number_rows
+from proflens.model.arrays import constant
 from proflens.model.tables import NO_STACK, Category, Locations, Tag
+from proflens.model.texts_kernel import which
 
 Place = tuple[str, str, int, int, int]
 """Function, file, line, column and end column."""
@@ -49,13 +52,23 @@ _LIBRARY_FILE = re.compile(
 
 def ocaml_locations(places: Iterable[Place]) -> Locations:
     """The table whose rows from 1 on are `places`. One without a name is named after its file."""
-    functions, files, *spans = zip((NO_STACK, "", 0, 0, 0), *places, strict=True)
-    name = Category.of(function or file for function, file in zip(functions, files, strict=True))
+    rows = [(NO_STACK, "", 0, 0, 0), *places]
+    functions, files, *spans = (list(map(itemgetter(part), rows)) for part in range(5))
+    is_unnamed = which(not_, functions)
+    name = Category.of(np.where(is_unnamed, np.array(files, object), np.array(functions, object)))
     file = Category.of(files)
-    function_of_row, examples = number_rows(name.codes, file.codes)
-    # Row 0 is its own example, as numbering keeps the first of equal rows.
-    origins = [_origin(functions[row], files[row]) if row else ("", False) for row in examples]
-    module = Category.of(module for module, _ in origins)
+    is_nameless = which(_NAMELESS.__contains__, functions)
+    is_nameless[0] = False
+    modules = np.array([*map(itemgetter(0), map(str.partition, functions, repeat(".")))], object)
+    modules[0] = ""
+    files_alone = file.take(np.flatnonzero(is_nameless)).compact()
+    modules[is_nameless] = Category(
+        files_alone.codes, [*map(_module_of, files_alone.names)]
+    ).texts()
+    module = Category.of(modules)
+    is_library = which(_LIBRARY_MODULE.fullmatch, module.names)[module.codes]
+    is_library[is_nameless] = which(_LIBRARY_FILE.fullmatch, files_alone.names)[files_alone.codes]
+    is_library |= which(_LIBRARY_FOLDER.search, file.names)[file.codes]
     line, column, end_column = np.array(spans, np.int32)
     return Locations(
         name=name,
@@ -64,17 +77,11 @@ def ocaml_locations(places: Iterable[Place]) -> Locations:
         column=column,
         end_column=end_column,
         tag=constant(Tag.LINE, len(line)),
-        is_library=np.array([is_library for _, is_library in origins])[function_of_row],
-        owners={"module": Category(module.codes[function_of_row], module.names)},
+        is_library=is_library,
+        owners={"module": module},
     )
 
 
-def _origin(function: str, file: str) -> tuple[str, bool]:
-    if function in _NAMELESS:
-        stem = file.replace("\\", "/").rpartition("/")[2].partition(".")[0]
-        module = stem[:1].upper() + stem[1:]
-        is_known = _LIBRARY_FILE.fullmatch(file)
-    else:
-        module = function.partition(".")[0]
-        is_known = _LIBRARY_MODULE.fullmatch(module)
-    return module, bool(is_known or _LIBRARY_FOLDER.search(file))
+def _module_of(file: str) -> str:
+    stem = file.replace("\\", "/").rpartition("/")[2].partition(".")[0]
+    return stem[:1].upper() + stem[1:]

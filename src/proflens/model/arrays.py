@@ -15,6 +15,7 @@ Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 _Scalar = TypeVar("_Scalar", bound=np.generic)
+_WORD_BITS = 64
 
 
 def constant(value: int, length: int) -> Indices:
@@ -41,15 +42,44 @@ def with_room(column: NDArray[_Scalar], used: int, needed: int) -> NDArray[_Scal
 
 def number_rows(*columns: NDArray[Any]) -> tuple[Indices, Indices]:
     """Numbers the distinct rows in sorted order: each row's number, and a row for each number."""
-    order = np.lexsort(columns[::-1]).astype(np.int32)
-    is_new = np.zeros(len(order), np.bool_)
+    words, bits = _packed(columns)
+    is_new = np.zeros(count := len(columns[0]), np.bool_)
+    if bits + (shift := count.bit_length()) < _WORD_BITS:
+        # With its row in each value, the far quicker unstable sort gives the stable order.
+        ordered = np.sort(words[0] << shift | np.arange(count))
+        order = (ordered & (1 << shift) - 1).astype(np.int32)
+        words = [ordered >> shift]
+    else:
+        order = np.lexsort(words[::-1]).astype(np.int32)
+        words = [word[order] for word in words]
     is_new[:1] = True
-    for column in columns:
-        ordered = column[order]
-        is_new[1:] |= ordered[1:] != ordered[:-1]
+    for word in words:
+        is_new[1:] |= word[1:] != word[:-1]
     numbers = np.empty(len(order), np.int32)
     numbers[order] = np.cumsum(is_new) - 1
     return numbers, order[is_new]
+
+
+def _packed(columns: Sequence[NDArray[Any]]) -> tuple[list[NDArray[Any]], int]:
+    """As few columns as sort the same way, and the bits that they need in all."""
+    words: list[NDArray[Any]] = []
+    total = room = 0
+    for column in columns if len(columns[0]) else ():
+        is_whole = column.dtype.kind in "biu" and np.can_cast(column.dtype, np.int64)
+        least = int(column.min()) if is_whole else 0
+        bits = (int(column.max()) - least).bit_length() if is_whole else _WORD_BITS
+        total += bits
+        if bits >= _WORD_BITS:
+            words.append(column)
+            room = 0
+        elif bits > room:
+            words.append(np.subtract(column, least, dtype=np.int64))
+            room = _WORD_BITS - 1 - bits
+        elif bits:
+            words[-1] <<= bits
+            words[-1] |= np.subtract(column, least, dtype=np.int64)
+            room -= bits
+    return words or [np.zeros(len(columns[0]), np.int64)], total
 
 
 def slices_of(lengths: Sequence[int]) -> list[slice]:

@@ -10,6 +10,10 @@ MOST_STEPS = 32
 
 _REGEX_PREFIX = "re:"
 _LINES = re.compile(r"(?P<place>.*):(?=-?\d)(?P<first>\d{0,9})(?P<dash>-|\.\.)?(?P<last>\d{0,9})")
+# A regular expression that only spells out a text, as those of `exactly` do.
+_LITERAL = re.compile(r"\^?((?:[^\\^$.*+?()[\]{}|]|\\[^\w])*+)\$?")
+# Ignoring case in a regular expression differs from folding it for these, as for a dotless i.
+_FOLDS_OTHERWISE = re.compile(r"[^\0-\x7f]|[iI]")
 _SEPARATOR = re.compile(r"(\s+>\s+|\.\.\.|…)")
 
 
@@ -40,8 +44,11 @@ class Pattern(NamedTuple):
 
     def longest_part(self) -> str:
         """Text that every match holds, once its case is folded."""
-        is_plain = not self.text.startswith(_REGEX_PREFIX)
-        return max(self.text.casefold().split("*"), key=len) if is_plain else ""
+        if not self.text.startswith(_REGEX_PREFIX):
+            return max(self.text.casefold().split("*"), key=len)
+        literal = _LITERAL.fullmatch(self.text.removeprefix(_REGEX_PREFIX))
+        text = re.sub(r"(?s)\\(.)", r"\1", literal[1]) if literal else ""
+        return max(_FOLDS_OTHERWISE.split(text), key=len).casefold()
 
     def with_lines(self) -> "tuple[Pattern, int, int] | None":
         """For `app.ml:12`, `app.ml:10-20` or `app.ml:10-`: the place, first and last line."""

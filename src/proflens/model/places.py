@@ -10,6 +10,7 @@ import numpy as np
 
 from proflens.model.arrays import Mask
 from proflens.model.tables import NO_STACK, Category, Locations, Tag
+from proflens.model.texts_kernel import containing
 
 _LIBRARY_FILE = re.compile(
     r"(^|/)(site-packages|dist-packages|node_modules|lib-python|lib-graalpython|vendor|gems)/"
@@ -81,12 +82,12 @@ def guess_libraries(name: Category, file: Category) -> Mask:
 
 def libraries_by_name(name: Category) -> Mask:
     """For zones, which have no file unless a tracer names them `function (file:line)`."""
-    found = [
-        text.endswith(")") and _is_library(text.rpartition(" (")[2].rpartition(":")[0])
-        for text in name.names
-    ]
-    is_library: Mask = np.array(found)[name.codes]
-    return is_library
+    is_library = containing(name.names, " (")
+    for code in np.flatnonzero(is_library).tolist():
+        text = name.names[code]
+        file = text.rpartition(" (")[2].rpartition(":")[0]
+        is_library[code] = text.endswith(")") and _is_library(file)
+    return is_library.take(name.codes)
 
 
 @lru_cache(1 << 14)

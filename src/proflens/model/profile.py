@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 _YEAR_2116 = 1 << 62
 
+Renaming = Callable[[Sequence[str]], Sequence[str]]
+
 
 class Noise(StrEnum):
     """How much a metric would vary between two identical runs."""
@@ -81,8 +83,8 @@ class ProfileData:
     which its top location was in that tier, whatever it had called."""
     measures: str | None = None
     """What the format covers, if that makes it unfit to compare with other formats."""
-    stable_names: Callable[[Sequence[str], Sequence[str]], Callable[[str], str]] | None = None
-    """From these location names and the newest run's: a function that makes a name comparable."""
+    stable_names: Callable[[Sequence[str], Sequence[str]], Renaming] | None = None
+    """From these location names and the newest run's: a function that makes names comparable."""
     for_diff: "Callable[[], ProfileData] | None" = None
     """Builds the tables again, if merging unstable names changes who owns what."""
     parts: "Parts | None" = None

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 
 from proflens.model import limits
-from proflens.model.arrays import Counts, Indices, Integers, constant
+from proflens.model.arrays import Counts, Indices, Integers, constant, number_rows
 from proflens.model.errors import QueryError
 from proflens.model.profile import Metric, Noise, ProfileData
 from proflens.model.stack_kernel import StackBuilder
@@ -122,30 +122,38 @@ def program_tree(profile: ProfileData, own_by_node: Counts) -> tuple[Sequence[st
 
 
 def _qualified_names(units: Units) -> list[str]:
-    joints = {Tag.LIBRARY.value: "::", Tag.FOLDER.value: "/", Tag.PACKAGE.value: None}
-    names = list(units.names)
-    kinds = units.kind.tolist()
-    for unit, parent in enumerate(units.parent.tolist()):
-        if parent and (joint := joints.get(kinds[parent], ".")):
-            names[unit] = f"{names[parent]}{joint}{names[unit]}"
-    return names
+    joint = np.full(len(Tag), ".", object)
+    joint[[Tag.LIBRARY, Tag.FOLDER]] = "::", "/"
+    names, has_joint = np.array(units.names, object), units.kind != Tag.PACKAGE
+    has_joint[ROOT] = False
+    for level in levels_of(units.parent):
+        level = level[has_joint[units.parent[level]]]
+        parent, examples = number_rows(units.parent[level])
+        parents = units.parent[level[examples]]
+        names[level] = (names[parents] + joint[units.kind[parents]])[parent] + names[level]
+    qualified: list[str] = names.tolist()
+    return qualified
 
 
 def _search_texts(
     units: Units, names: list[str], library: Indices, class_: Indices, function: Indices
 ) -> list[str]:
     """`library::class.function`, with nothing for a part that is missing."""
-    functions = [""] * len(names)
-    texts = list(names)
-    columns = (column.tolist() for column in (units.parent, library, class_, function))
-    for unit, (parent, in_library, in_class, in_function) in enumerate(zip(*columns, strict=True)):
-        outer = functions[unit] = functions[parent]
-        if unit and in_function == unit:
-            functions[unit] = f"{outer}.{units.names[unit]}" if outer else units.names[unit]
-        if in_library or units.kind[unit] == Tag.PACKAGE:
-            owner = names[in_library or unit]
-            texts[unit] = f"{owner}::{units.names[in_class] if in_class else ''}.{functions[unit]}"
-    return texts
+    own, texts = np.array(units.names, object), np.array(names, object)
+    functions = np.full(len(names), "", object)
+    for level in levels_of(units.parent):
+        functions[level] = functions[units.parent[level]]
+        level = level[function[level] == level]
+        functions[level[functions[level] != ""]] += "."
+        functions[level] += own[level]
+    rows = np.flatnonzero((library != ROOT) | (units.kind == Tag.PACKAGE))
+    owners = np.where(library[rows] == ROOT, rows, library[rows])
+    scope, examples = number_rows(owners, class_[rows])
+    own[ROOT] = ""
+    scopes = texts[owners[examples]] + "::" + own[class_[rows[examples]]] + "."
+    texts[rows] = scopes[scope] + functions[rows]
+    found: list[str] = texts.tolist()
+    return found
 
 
 class _Deferred(Sequence[str]):

@@ -1,16 +1,16 @@
 """The column tables that hold every kind of profile."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from itertools import count
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from proflens.model.arrays import Counts, Indices, Integers, Mask, constant
+from proflens.model.arrays import Counts, Indices, Integers, Mask, constant, slices_of
+from proflens.model.texts_kernel import number_texts, which
 
 NEVER = np.iinfo(np.int64).max
 """The time of something that had not happened when the profile ended."""
@@ -29,9 +29,14 @@ class Category(NamedTuple):
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> "Category":
-        code_of: dict[str, int] = defaultdict(count().__next__)
-        codes = np.fromiter(map(code_of.__getitem__, texts), np.int32)
-        return cls(codes, list(code_of))
+        return cls(*number_texts(texts))
+
+    @classmethod
+    def joined(cls, parts: "Sequence[Category]") -> "Category":
+        """End to end. Equal texts have one code."""
+        codes, names = number_texts(chain.from_iterable(part.names for part in parts))
+        spans = zip(parts, slices_of([len(part.names) for part in parts]), strict=True)
+        return cls(np.concatenate([codes[own].take(part.codes) for part, own in spans]), names)
 
     @classmethod
     def constant(cls, name: str, length: int) -> "Category":
@@ -39,10 +44,26 @@ class Category(NamedTuple):
 
     def is_any(self, *names: str) -> Mask:
         """Which rows hold one of these texts."""
-        return np.array([name in names for name in self.names], np.bool_).take(self.codes)
+        return which(names.__contains__, self.names).take(self.codes)
 
     def text(self, row: int) -> str:
         return self.names[self.codes.item(row)]
+
+    def texts(self) -> list[str]:
+        """Of every row."""
+        return list(map(self.names.__getitem__, self.codes.tolist()))
+
+    def take(self, rows: NDArray[np.integer[Any]]) -> "Category":
+        return Category(self.codes[rows], self.names)
+
+    def compact(self) -> "Category":
+        """Without the texts that no row holds."""
+        is_used = np.zeros(len(self.names), np.bool_)
+        is_used[self.codes] = True
+        if is_used.all():
+            return self
+        codes = np.cumsum(is_used, dtype=np.int32).take(self.codes) - np.int32(1)
+        return Category(codes, Category(np.flatnonzero(is_used), self.names).texts())
 
 
 class Tag(IntEnum):
@@ -184,10 +205,7 @@ class Events:
             None if self.end is None else self.end[rows],
             end_order,
             self.labels and LabelSets(self.labels.codes[rows], self.labels.sets),
-            {
-                name: Category(codes[rows], names)
-                for name, (codes, names) in self.categories.items()
-            },
+            {name: column.take(rows) for name, column in self.categories.items()},
             {name: column[rows] for name, column in self.quantities.items()},
             {name: each.among(rows, len(self)) for name, each in self.milestones.items()},
         )

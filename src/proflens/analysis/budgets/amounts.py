@@ -74,7 +74,7 @@ class Amount(Gauge):
         before, after = map(own_costs, sides, groupings)
         before = before * self._length_beside(old, normalise)
         growth = after - before
-        rows = largest(growth, np.flatnonzero(growth > 0), keys.__getitem__, BLAMED_ROWS)
+        rows = largest(growth, np.flatnonzero(growth > 0), keys, BLAMED_ROWS)
         return [Blamed(*key[:3], after.item(row), before.item(row)) for row, key in rows]
 
     def _length_beside(self, old: Self, normalise: bool) -> float:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from proflens.analysis.grouping import Key
+from proflens.analysis.keys import Key
 from proflens.analysis.leaks import SCATTERED, Leak, LeaksValues, Untraced, Verdict, call_path
 from proflens.analysis.python_leaks.evidence import Evidence
 from proflens.analysis.python_leaks.resident import untraced_growth

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from proflens.analysis.grouping import Key, grouping_of
+from proflens.analysis.grouping import grouping_of
+from proflens.analysis.keys import Keys
 from proflens.analysis.rank import costs
 from proflens.analysis.selection import Selection
 from proflens.analysis.tables.outermost_kernel import outermost_of_group
@@ -36,22 +37,22 @@ def call_tree(selected: Selected) -> Columns:
 
 def functions(selected: Selected) -> Columns:
     """The rows of `top`, for each metric."""
-    keys: list[Key] = []
-    names, own, total = [], [], []
+    names, keys, own, total = [], [], [], []
     for metric in selected.profile.metrics:
         selection = Selection(selected.profile, selected.query.measuring(metric.name))
         grouping = grouping_of(selection)
         cost = costs(selection, grouping).value
         groups = np.flatnonzero(cost.any(axis=0))
-        names += [metric.name] * len(groups)
-        keys += map(grouping.key, groups.tolist())
+        names.append(Category.constant(metric.name, len(groups)))
+        keys.append(grouping.key.take(groups))
         own.append(cost[0, groups])
         total.append(cost[1, groups])
+    key = Keys.joined(keys)
     return {
-        "metric": Category.of(names),
-        "name": Category.of(key.name for key in keys),
-        "file": Nullable(Category.of(key.file or "" for key in keys), ""),
-        "line": Nullable(np.array([key.line or 0 for key in keys], np.int32), 0),
+        "metric": Category.joined(names).compact(),
+        "name": key.name.compact(),
+        "file": Nullable(key.file.compact(), ""),
+        "line": Nullable(key.line.astype(np.int32), 0),
         "self": np.concatenate(own),
         "total": np.concatenate(total),
     }

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from proflens.analysis.filtering import HIDING
-from proflens.analysis.grouping import Key, grouping_of
+from proflens.analysis.grouping import grouping_of
 from proflens.analysis.moments import Period
 from proflens.analysis.rank import largest
 from proflens.analysis.selection import Selection
@@ -99,11 +99,7 @@ class _Part:
         _, scale, rate, *_ = self._part.sources[source]
         amounts = np.bincount(group, events.weights[metric.weight][rows]) * float(scale)
         counts = np.bincount(group, events.weights["samples"][rows]).astype(np.int64)
-
-        def key(index: int) -> Key:
-            return self._grouping.key(groups.item(index))
-
-        chosen = largest(amounts, np.arange(len(groups)), key, limit)
+        chosen = largest(amounts, np.arange(len(groups)), self._grouping.key.take(groups), limit)
         total, samples = float(amounts.sum()), int(counts.sum())
         return Costs(
             metric.unit,

@@ -25,6 +25,8 @@ _MOST_DETAILS = 40
 # Details are a pass over every stack each, so a large profile gets fewer.
 _DETAIL_WORK = 10_000_000
 _NOTES_BYTES = 20_000
+# Higher levels take several times as long to save a few percent.
+_LEVEL = 5
 
 
 def saved_page(workbench: Workbench, most_bytes: int = MOST_BYTES) -> str:
@@ -40,7 +42,7 @@ def saved_page(workbench: Workbench, most_bytes: int = MOST_BYTES) -> str:
     for part in (about, *about["parts"]):
         words = _filter_words(workbench.part(part["kind"]))
         part["saved"] = {"filters": words, "notes": [*saving.notes]}
-    return page(gzip.compress(_encoded([*saving.answers.values()]), mtime=0))
+    return page(gzip.compress(_encoded([*saving.answers.values()]), _LEVEL, mtime=0))
 
 
 def _add_recording(saving: "_Saving", workbench: Workbench) -> None:

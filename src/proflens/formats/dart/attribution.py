@@ -1,5 +1,6 @@
 """Finds the program's units among a snapshot's objects, and gives every object an owner."""
 
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from proflens.formats.dart.graph_kernel import first_targets, parents_first, spread_owners
 from proflens.formats.dart.names import Cleaner, package_of
 from proflens.formats.heap_graph import HeapGraph
-from proflens.model.arrays import Indices, Mask, constant
+from proflens.model.arrays import Indices, Mask, constant, number_rows, slices_of
 from proflens.model.problems import ProblemLog
 from proflens.model.size import FIRST_NAMES, ROOT, SHARED, STUBS, UNKNOWN, Units, levels_of
 from proflens.model.stack_kernel import StackBuilder
@@ -63,7 +64,8 @@ class _Structure:
         self._graph = graph
         every_node = np.arange(len(graph.size), dtype=np.int32)
         slots = {name: slot for slot, name in enumerate(_EDGES)}
-        self._slot_of_name = np.array([slots.get(n, _NONE) for n in graph.name.names], np.int32)
+        slot_of_name = map(slots.get, graph.name.names, repeat(_NONE))
+        self._slot_of_name = np.fromiter(slot_of_name, np.int32, len(graph.name.names))
         is_unit = self.is_type(*_KINDS, of=every_node)
         # If a kind of member is missing altogether, another type with an owner has replaced it.
         if not {"Function", "Field", "Code"} <= set(graph.type.names):
@@ -87,7 +89,6 @@ class _Structure:
 
     def build_units(self, cleaner: Cleaner, problems: ProblemLog) -> tuple[Units, Indices]:
         """The tree, and each row's unit."""
-        label_of = {name: label for label, name in enumerate(FIRST_NAMES)}
         libraries = np.flatnonzero(self.is_type("Library"))
         uris = [cleaner.library(self._graph.name.text(node)) for node in self.nodes[libraries]]
         packages = list(dict.fromkeys(package_of(uri) for uri in uris if package_of(uri) != uri))
@@ -101,17 +102,12 @@ class _Structure:
         kind[first:stop] = np.array(kinds)[self._graph.type.codes[self.nodes]]
         kind[stop:] = Tag.PACKAGE
 
-        def labels(names: list[str]) -> list[int]:
-            return [label_of.setdefault(name, len(label_of)) for name in names]
-
-        label[:first] = range(first)
-        raw, raw_of_row = np.unique(
-            self._graph.name.codes[self.nodes[~is_alias]], return_inverse=True
-        )
-        strings = self._graph.name.names
-        cleaned = labels([cleaner.name(strings[code]) for code in raw.tolist()])
-        label[first:stop][~is_alias] = np.array(cleaned, np.int32)[raw_of_row]
-        label[first + libraries], label[stop:] = labels(uris), labels(packages)
+        raw = self._graph.name.take(self.nodes[~is_alias]).compact()
+        parts = FIRST_NAMES, cleaner.names(raw.names), uris, packages
+        codes, names = Category.of(chain(*parts))
+        fixed, cleaned, of_uris, of_packages = (codes[r] for r in slices_of([*map(len, parts)]))
+        label[:first], label[first:stop][~is_alias] = fixed, cleaned[raw.codes]
+        label[first + libraries], label[stop:] = of_uris, of_packages
         entry_of = {package: entry for entry, package in enumerate(packages, stop)}
         parent[first + libraries] = [
             ROOT if package_of(uri) == uri else entry_of[package_of(uri)] for uri in uris
@@ -124,11 +120,8 @@ class _Structure:
         unit_of[order] = builder.add_from_tree(parent, label, order, constant(ROOT, len(order)))
         unit_parent, unit_label = builder.in_order_made()
         # A field and a function may share a name, and the unit is what came first.
-        _, makers = np.unique(unit_of[order], return_index=True)
-        names = list(label_of)
-        units = Units(
-            unit_parent, [names[code] for code in unit_label.tolist()], kind[order[makers]]
-        )
+        _, makers = number_rows(unit_of[order])
+        units = Units(unit_parent, Category(unit_label, names).texts(), kind[order[makers]])
         return units, unit_of[first:stop]
 
     def _parents(self, first: int, problems: ProblemLog) -> tuple[Indices, Mask]:
@@ -143,7 +136,7 @@ class _Structure:
         holder[is_closure] = self._edges_of(edges["data_"][is_closure])["parent_function_"]
         graph = self._graph
         names = graph.names_of("Function")
-        if not is_closure.any() and any(name.startswith("<anonymous closure") for name in names):
+        if not is_closure.any() and any(map(str.startswith, names, repeat("<anonymous closure"))):
             problems.add(
                 "unknown-layout",
                 "no closure names its function, perhaps from a newer SDK; closures are listed "

@@ -2,13 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import compress
 
 from proflens.formats import json_input
 from proflens.formats.options import ReadOptions, SideFile
 from proflens.model.errors import InputError
+from proflens.model.profile import Renaming
 from proflens.model.size import ROOT, UnitBuilder
 from proflens.model.tables import Tag
+from proflens.model.texts_kernel import containing, rewritten
 
 STUB = "[Stub] "
 TEAR_OFF = "[tear-off] "
@@ -33,6 +36,10 @@ def scrub(name: str) -> str:
     if "@" not in name and "[" not in name:
         return name
     return (_STUB_DECORATION if name.startswith(STUB) else _DECORATION).sub("", name)
+
+
+def has_closure_offsets(names: Iterable[str]) -> bool:
+    return bool(containing(names, "<anonymous closure @").any())
 
 
 def package_of(uri: str) -> str:
@@ -96,6 +103,9 @@ class Cleaner:
         name = self.restore(scrub(raw))
         return _CLOSURE_OFFSET.sub("", name) if self._collapses else name
 
+    def names(self, raw: Sequence[str]) -> list[str]:
+        return rewritten(raw, containing(raw, "@", "[") | bool(self._originals), self.name)
+
 
 def _read_map(file: SideFile) -> list[str]:
     try:
@@ -107,20 +117,21 @@ def _read_map(file: SideFile) -> list[str]:
     return names
 
 
-def stable_names(own: Sequence[str], newest: Sequence[str]) -> Callable[[str], str]:
+def stable_names(own: Sequence[str], newest: Sequence[str]) -> Renaming:
     """Drops source offsets, and moves `file:` URIs to the folder that the newest build used."""
-    moved = _moved_files(*({n for n in names if _is_file_uri(n)} for names in (own, newest)))
+    moved = _moved_files(_file_uris(own), _file_uris(newest))
 
     def stable(name: str) -> str:
         if moved and (uri := _FILE_URI.match(name)):
             name = moved.get(uri[0], uri[0]) + name[uri.end() :]
         return _ANY_OFFSET.sub("", name) if "@" in name else name
 
-    return stable
+    return lambda names: rewritten(names, containing(names, "@", *["file:"] * bool(moved)), stable)
 
 
-def _is_file_uri(name: str) -> bool:
-    return name.startswith("file:") and "::" not in name
+def _file_uris(names: Sequence[str]) -> set[str]:
+    near = compress(names, (containing(names, "file:") & ~containing(names, "::")).tolist())
+    return {name for name in near if name.startswith("file:")}
 
 
 def _moved_files(old: set[str], new: set[str]) -> dict[str, str]:

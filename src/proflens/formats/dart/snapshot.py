@@ -8,7 +8,7 @@ import numpy as np
 from proflens.formats import heap_graph
 from proflens.formats.dart.assembly import size_profile, with_trace
 from proflens.formats.dart.attribution import attribute
-from proflens.formats.dart.names import Cleaner
+from proflens.formats.dart.names import Cleaner, has_closure_offsets
 from proflens.formats.heap_graph import HeapGraph
 from proflens.formats.options import ReadOptions
 from proflens.formats.stream import Stream
@@ -48,6 +48,7 @@ def _profile(graph: HeapGraph, options: ReadOptions) -> ProfileData:
     cleaner = Cleaner(options, graph.names_of("Library"))
     cleaner.check_fits(graph.names_of("Library"), graph.names_of("Function"))
     units, owner, is_definition = attribute(graph, cleaner, problems)
+    has_offsets = not options.collapse_anonymous_closures and has_closure_offsets(units.names)
     profile = size_profile(
         "dart-snapshot",
         "every object in the snapshot",
@@ -57,7 +58,7 @@ def _profile(graph: HeapGraph, options: ReadOptions) -> ProfileData:
         graph.type,
         details={"objects": len(graph.size), "references": len(graph.target), **cleaner.details},
         problems=problems.summary(),
-        for_diff=None if options.collapse_anonymous_closures else partial(_profile, graph, merged),
+        for_diff=partial(_profile, graph, merged) if has_offsets else None,
     )
     objects = Graph(
         first_edge=graph.first_edge,

@@ -1,16 +1,20 @@
 """What the text of a frame means, and how to spell a name so that it means just that."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 
 from proflens.model.places import Place
+from proflens.model.profile import Renaming
 from proflens.model.tables import Tag
+from proflens.model.texts_kernel import rewritten, which
 
 # py-spy, Python's own sampler, Austin, async-profiler, and perf with thread ids.
 THREAD = re.compile(
     r"thread \((?:0x)?[\da-fA-F]+\)(?:: .*)?|tid:\d+|T\d+:[\da-f]+|\[.*tid=\d+\]|.+-\d+/\d+"
 )
 PROCESS = re.compile(r'process \d+:".*"|P\d+')
+_HAS_IDS = re.compile(f"{THREAD.pattern}|{PROCESS.pattern}")
 _IDS = re.compile(
     r"(?<=^thread) \(\w+\)|(?<=^tid):\d+|(?<=^[TP])[\d:a-f]+| ?tid=\d+(?=\]$)|-\d+/\d+$"
     r"|(?<=^process) \d+"
@@ -65,8 +69,6 @@ def spelt(name: str, written: str) -> str:
     return frame.replace(" ", _STAND_INS[" "]).replace(":", _STAND_INS[":"]) or "(unnamed)"
 
 
-def stable_names(own: Sequence[str], newest: Sequence[str]) -> Callable[[str], str]:
+def stable_names(own: Sequence[str], newest: Sequence[str]) -> Renaming:
     """Leaves the ids out of the frames that stand for threads and processes."""
-    return lambda name: (
-        _IDS.sub("", name) if THREAD.fullmatch(name) or PROCESS.fullmatch(name) else name
-    )
+    return lambda names: rewritten(names, which(_HAS_IDS.fullmatch, names), partial(_IDS.sub, ""))
