@@ -56,9 +56,8 @@ def exported(data: ProfileData, query: Query, to: str) -> bytes:
     else:
         from proflens.analysis.excerpt import stack_excerpt
 
-        # A Flutter report's first metric is of its files, and a program tree is of its code.
-        query = query._replace(by="function") if to == "dart-tree" else query
+        query = query._replace(by=chosen.grouping or query.by)
         selection = Selection(data.with_times() if keeps_times else data, query)
-        excerpt = stack_excerpt(selection, every_metric=to == "pprof")
+        excerpt = stack_excerpt(selection, every_metric=chosen.keeps_metrics)
     written: bytes = chosen.module.write(excerpt)
     return written

@@ -115,7 +115,7 @@ def _read_unless_buried(
     chosen: Format, stream: Stream, formats: list[Format], options: ReadOptions
 ) -> ProfileData:
     """What was recognised may be a program's own output, with a report after it."""
-    is_doubtful = chosen.name == "folded" or _goes_on_after_json(stream.peek(HEAD_BYTES))
+    is_doubtful = chosen.may_be_output or _goes_on_after_json(stream.peek(HEAD_BYTES))
     find_report = _buried(stream, formats if is_doubtful and not chosen.may_be_buried else [])
     try:
         profile: ProfileData = chosen.module.read(stream, options)

@@ -10,7 +10,7 @@ from proflens.formats.stream import is_compressed
 from proflens.model.errors import InputError
 from proflens.model.profile import ProfileData
 
-FOLLOWED = ("memtrace", "tharsis", "despiker", "recording")
+FOLLOWED = {f.name: f.decoder for f in FORMATS if f.decoder}
 _MAGIC_BYTES = 4
 
 
@@ -21,15 +21,8 @@ class Decoder(Protocol):
 
 
 def decoder_for(format_name: str) -> Decoder:
-    if format_name == "memtrace":
-        from proflens.formats.memtrace.decoder import MemtraceDecoder
-
-        return MemtraceDecoder()
-    if format_name == "recording":
-        return RecordingDecoder()
-    from proflens.formats.tharsis.decoder import TharsisDecoder
-
-    return TharsisDecoder(capture=format_name == "despiker")
+    decoder: Decoder = FOLLOWED[format_name]()
+    return decoder
 
 
 def followed_format(head: bytes, name: str, input_format: str | None) -> str | None:
