@@ -11,124 +11,97 @@ import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from proflens.api.merging.merge import merge
-    from proflens.api.profile import Profile, diff, from_events, open
-    from proflens.api.recording import Recording, record
-    from proflens.api.sampler import CPUSampler
-    from proflens.api.stack_traces import StackTrace
-    from proflens.api.threads import MergedZone, Variable, Zone, ZoneThread
-    from proflens.api.units import Unit
-    from proflens.formats.memtrace.decoder import MemtraceDecoder
-    from proflens.formats.tharsis.decoder import TharsisDecoder
-    from proflens.formats.tharsis.events import Event
-    from proflens.model.errors import InputError, LimitError, ProflensError, QueryError
-    from proflens.model.filters import Filters
-    from proflens.model.problems import Problem
-    from proflens.model.stack_trace import EntryTag, ExecutionState, SourceSection, StackTraceEntry
-    from proflens.recording.zone_kernel import checkpoint, variable, zone
-    from proflens.report.pictures.picture import Picture
-    from proflens.report.views.check import Check
-    from proflens.report.views.dependencies import Deps, DynamicCalls
-    from proflens.report.views.diff import Diff
-    from proflens.report.views.frame import Frame
-    from proflens.report.views.frames import Frames
-    from proflens.report.views.info import Info
-    from proflens.report.views.interpreted import Interpreted
-    from proflens.report.views.leaks import Leaks
-    from proflens.report.views.objects import Objects
-    from proflens.report.views.sql import Rows, Schema
-    from proflens.report.views.timeline import Timeline
-    from proflens.report.views.top import Top
-    from proflens.report.views.tree import Tree
-    from proflens.report.views.variables import Variables
-    from proflens.report.views.why import Why
-
-__all__ = [
-    "CPUSampler",
-    "Check",
-    "Deps",
-    "Diff",
-    "DynamicCalls",
-    "EntryTag",
-    "Event",
-    "ExecutionState",
-    "Filters",
-    "Frame",
-    "Frames",
-    "Info",
-    "InputError",
-    "Interpreted",
-    "Leaks",
-    "LimitError",
-    "MemtraceDecoder",
-    "MergedZone",
-    "Objects",
-    "Picture",
-    "Problem",
-    "Profile",
-    "ProflensError",
-    "QueryError",
-    "Recording",
-    "Rows",
-    "Schema",
-    "SourceSection",
-    "StackTrace",
-    "StackTraceEntry",
-    "TharsisDecoder",
-    "Timeline",
-    "Top",
-    "Tree",
-    "Unit",
-    "Variable",
-    "Variables",
-    "Why",
-    "Zone",
-    "ZoneThread",
-    "checkpoint",
-    "diff",
-    "from_events",
-    "merge",
-    "open",
-    "record",
-    "variable",
-    "zone",
-]
-
+_ZONES = "recording.zone_kernel" if sys.platform == "linux" else "recording.inert"
 # Imported on first use, so that importing the package does not load NumPy.
-_HOMES = {
-    **dict.fromkeys(("Profile", "diff", "from_events", "open"), "api.profile"),
-    **dict.fromkeys(("InputError", "LimitError", "ProflensError", "QueryError"), "model.errors"),
-    **{
-        name: f"report.views.{name.lower()}"
-        for name in ("Diff", "Info", "Leaks", "Objects", "Timeline", "Top", "Tree", "Why")
-    },
-    **{
-        name: f"report.views.{name.lower()}"
-        for name in ("Check", "Frame", "Frames", "Interpreted", "Variables")
-    },
-    **dict.fromkeys(("MergedZone", "Variable", "Zone", "ZoneThread"), "api.threads"),
-    "Event": "formats.tharsis.events",
-    "TharsisDecoder": "formats.tharsis.decoder",
-    **dict.fromkeys(("Deps", "DynamicCalls"), "report.views.dependencies"),
-    "Picture": "report.pictures.picture",
-    **dict.fromkeys(
-        ("EntryTag", "ExecutionState", "SourceSection", "StackTraceEntry"), "model.stack_trace"
-    ),
-    "StackTrace": "api.stack_traces",
-    **dict.fromkeys(("Recording", "record"), "api.recording"),
-    "CPUSampler": "api.sampler",
-    **dict.fromkeys(
-        ("checkpoint", "variable", "zone"),
-        "recording.zone_kernel" if sys.platform == "linux" else "recording.inert",
-    ),
-    "merge": "api.merging.merge",
-    "Unit": "api.units",
-    **dict.fromkeys(("Rows", "Schema"), "report.views.sql"),
-    "Filters": "model.filters",
-    "MemtraceDecoder": "formats.memtrace.decoder",
-    "Problem": "model.problems",
+_PUBLIC = {
+    "api.comparing": ["diff"],
+    "api.merging.merge": ["merge"],
+    "api.opening": ["from_events", "open"],
+    "api.profile": ["Profile"],
+    "api.recording": ["Recording", "record"],
+    "api.sampler": ["CPUSampler"],
+    "api.stack_traces": ["StackTrace"],
+    "api.threads": ["MergedZone", "Variable", "Zone", "ZoneThread"],
+    "api.units": ["Unit"],
+    "formats.memtrace.decoder": ["MemtraceDecoder"],
+    "formats.tharsis.decoder": ["TharsisDecoder"],
+    "formats.tharsis.events": ["Event"],
+    "model.errors": ["InputError", "LimitError", "ProflensError", "QueryError"],
+    "model.filters": ["Filters"],
+    "model.problems": ["Problem"],
+    "model.stack_trace": ["EntryTag", "ExecutionState", "SourceSection", "StackTraceEntry"],
+    _ZONES: ["checkpoint", "variable", "zone"],
+    "report.pictures.picture": ["Picture"],
+    "report.views.check": ["Check"],
+    "report.views.dependencies": ["Deps", "DynamicCalls"],
+    "report.views.diff": ["Diff"],
+    "report.views.frame": ["Frame"],
+    "report.views.frames": ["Frames"],
+    "report.views.info": ["Info"],
+    "report.views.interpreted": ["Interpreted"],
+    "report.views.leaks": ["Leaks"],
+    "report.views.objects": ["Objects"],
+    "report.views.sql": ["Rows", "Schema"],
+    "report.views.timeline": ["Timeline"],
+    "report.views.top": ["Top"],
+    "report.views.tree": ["Tree"],
+    "report.views.variables": ["Variables"],
+    "report.views.why": ["Why"],
 }
+_HOMES = {name: module for module, names in _PUBLIC.items() for name in names}
+
+# The same names, for type checkers and editors.
+if TYPE_CHECKING:
+    from proflens.api.comparing import diff as diff
+    from proflens.api.merging.merge import merge as merge
+    from proflens.api.opening import from_events as from_events
+    from proflens.api.opening import open as open
+    from proflens.api.profile import Profile as Profile
+    from proflens.api.recording import Recording as Recording
+    from proflens.api.recording import record as record
+    from proflens.api.sampler import CPUSampler as CPUSampler
+    from proflens.api.stack_traces import StackTrace as StackTrace
+    from proflens.api.threads import MergedZone as MergedZone
+    from proflens.api.threads import Variable as Variable
+    from proflens.api.threads import Zone as Zone
+    from proflens.api.threads import ZoneThread as ZoneThread
+    from proflens.api.units import Unit as Unit
+    from proflens.formats.memtrace.decoder import MemtraceDecoder as MemtraceDecoder
+    from proflens.formats.tharsis.decoder import TharsisDecoder as TharsisDecoder
+    from proflens.formats.tharsis.events import Event as Event
+    from proflens.model.errors import InputError as InputError
+    from proflens.model.errors import LimitError as LimitError
+    from proflens.model.errors import ProflensError as ProflensError
+    from proflens.model.errors import QueryError as QueryError
+    from proflens.model.filters import Filters as Filters
+    from proflens.model.problems import Problem as Problem
+    from proflens.model.stack_trace import EntryTag as EntryTag
+    from proflens.model.stack_trace import ExecutionState as ExecutionState
+    from proflens.model.stack_trace import SourceSection as SourceSection
+    from proflens.model.stack_trace import StackTraceEntry as StackTraceEntry
+    from proflens.recording.zone_kernel import checkpoint as checkpoint
+    from proflens.recording.zone_kernel import variable as variable
+    from proflens.recording.zone_kernel import zone as zone
+    from proflens.report.pictures.picture import Picture as Picture
+    from proflens.report.views.check import Check as Check
+    from proflens.report.views.dependencies import Deps as Deps
+    from proflens.report.views.dependencies import DynamicCalls as DynamicCalls
+    from proflens.report.views.diff import Diff as Diff
+    from proflens.report.views.frame import Frame as Frame
+    from proflens.report.views.frames import Frames as Frames
+    from proflens.report.views.info import Info as Info
+    from proflens.report.views.interpreted import Interpreted as Interpreted
+    from proflens.report.views.leaks import Leaks as Leaks
+    from proflens.report.views.objects import Objects as Objects
+    from proflens.report.views.sql import Rows as Rows
+    from proflens.report.views.sql import Schema as Schema
+    from proflens.report.views.timeline import Timeline as Timeline
+    from proflens.report.views.top import Top as Top
+    from proflens.report.views.tree import Tree as Tree
+    from proflens.report.views.variables import Variables as Variables
+    from proflens.report.views.why import Why as Why
+else:
+    __all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> object:
@@ -144,4 +117,4 @@ def load_ipython_extension(shell: object) -> None:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return sorted(_HOMES)

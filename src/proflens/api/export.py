@@ -1,11 +1,17 @@
 """Writes a selection in another format."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import IO, Any
 
 from proflens.analysis.selection import Selection
-from proflens.api.parts import Needs
+from proflens.api.parts import Needs, suited
+from proflens.api.profile import Profile
+from proflens.formats.output import write_atomically
 from proflens.formats.registry import writable
 from proflens.formats.sql_extra import require
+from proflens.model.amounts import TimeText
 from proflens.model.errors import QueryError
 from proflens.model.filters import flag_of
 from proflens.model.profile import ProfileData
@@ -39,7 +45,42 @@ def needs_of(to: str, metric: str | None, by: str | None, at: object) -> Needs:
     return Needs(metric, by, at, None if to in (*PICTURES, "html") else writable(to).writes)
 
 
-def exported(data: ProfileData, query: Query, to: str) -> bytes:
+def export(
+    sides: Sequence[Profile],
+    output: str | os.PathLike[str] | IO[bytes],
+    to: str,
+    metric: str | None,
+    at: TimeText | None,
+    drawing: Mapping[str, Any],
+    source_roots: Sequence[str | os.PathLike[str]],
+) -> None:
+    """`sides` are a profile and perhaps its baseline. `drawing` has the options of a picture."""
+    if to == "html" and at is not None:
+        raise QueryError("--at makes no sense for html; there is --live-at")
+    new, *old = suited(needs_of(to, metric, drawing["by"], at), *sides)
+    baseline = old[0] if old else None
+    if to in PICTURES:
+        options = {**drawing, "baseline": baseline}
+        data = new.picture(metric, style=PICTURES[to], at=at, **options).to_svg().encode()
+    elif to == "html":
+        from proflens.api.viewer.opening import fixed_workbench
+        from proflens.api.viewer.saved import saved_page
+
+        data = saved_page(fixed_workbench(new, baseline, metric, source_roots)).encode()
+    elif to == "parquet":
+        from proflens.api.sql.parquet import as_parquet
+
+        data = as_parquet(sides[0])
+    else:
+        data = _written(new.data, sides[0].query.measuring(metric, None, at), to)
+    if isinstance(output, str | os.PathLike):
+        inputs = tuple(name for side in (new, *old) for name in side.data.inputs)
+        write_atomically(Path(output), data, inputs)
+    else:
+        output.write(data)
+
+
+def _written(data: ProfileData, query: Query, to: str) -> bytes:
     chosen = writable(to)
     if data.kind not in chosen.writes:
         raise QueryError(f"a {data.kind} profile cannot be written as {to}")

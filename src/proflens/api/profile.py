@@ -2,16 +2,13 @@
 
 import dataclasses
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Unpack
 
-from proflens.api.parts import Needs, refuse_damage, shared_problems, suited
-from proflens.formats.loading import Input, load, load_side_file
-from proflens.formats.options import ReadOptions
+from proflens.api.parts import Needs, refuse_damage, suited
+from proflens.formats.loading import Input, load
 from proflens.formats.sql_extra import require
-from proflens.formats.stream import Progress
 from proflens.model import defaults
 from proflens.model.amounts import TimeText, parse_frame_time, parse_share
 from proflens.model.errors import QueryError
@@ -29,11 +26,9 @@ if TYPE_CHECKING:
     from proflens.api.threads import ZoneThread
     from proflens.api.units import Unit
     from proflens.api.viewer.inline import InlineViewer
-    from proflens.formats.tharsis.events import Event
     from proflens.report.pictures.picture import Picture
     from proflens.report.views.check import Check
     from proflens.report.views.dependencies import Deps, DynamicCalls
-    from proflens.report.views.diff import Diff
     from proflens.report.views.frame import Frame
     from proflens.report.views.frames import Frames
     from proflens.report.views.info import Info
@@ -353,23 +348,11 @@ class Profile:
         while a `Profile` keeps its own. `depth` is in levels, and `width` in pixels.
         """
         from proflens.analysis.flame import FlameOptions
-        from proflens.analysis.pairing import comparable, default_metric
-        from proflens.analysis.selection import Selection
-        from proflens.api.pictures import picture_of
+        from proflens.api.pictures import picture_of, selections
 
-        sides = [self] if baseline is None else [self, self._as_baseline(baseline)]
-        sides = suited(Needs(metric, by, at), *sides)
-        if baseline is not None:
-            metric = metric or default_metric(sides[1].data, sides[0].data)
-        new, *old = (
-            Selection(
-                side.data if baseline is None else comparable(side.data),
-                side.query.measuring(metric, by, at),
-            )
-            for side in sides
-        )
+        sides = selections(self._beside(baseline), metric, by, at)
         options = FlameOptions(invert, collapse_recursion, normalise=normalise)
-        return picture_of(new, old[0] if old else None, style, options, depth, width)
+        return picture_of(sides, style, options, depth, width)
 
     def export(
         self,
@@ -392,37 +375,13 @@ class Profile:
         The options after `at` are those of `picture`, for `svg`, `flamegraph` and `treemap`.
         `html` is the viewer; it takes a `baseline`, and holds source only from `source_roots`.
         """
-        from proflens.api.export import PICTURES, check_format, exported, needs_of
-        from proflens.formats.output import write_atomically
+        from proflens.api.export import check_format, export
 
         drawing: dict[str, Any] = {"by": by, "baseline": baseline, "depth": depth, "width": width}
         drawing |= {"invert": invert, "collapse_recursion": collapse_recursion}
         drawing |= {"normalise": normalise}
         check_format(to, drawing | {"source_roots": tuple(source_roots)})
-        if to == "html" and at is not None:
-            raise QueryError("--at makes no sense for html; there is --live-at")
-        sides = [self] if baseline is None else [self, self._as_baseline(baseline)]
-        new, *old = sides = suited(needs_of(to, metric, by, at), *sides)
-        inputs = tuple(name for side in sides for name in side.data.inputs)
-        drawing["baseline"] = old[0] if old else None
-        if to in PICTURES:
-            data = new.picture(metric, style=PICTURES[to], at=at, **drawing).to_svg().encode()
-        elif to == "html":
-            from proflens.api.viewer.opening import fixed_workbench
-            from proflens.api.viewer.saved import saved_page
-
-            workbench = fixed_workbench(new, drawing["baseline"], metric, source_roots)
-            data = saved_page(workbench).encode()
-        elif to == "parquet":
-            from proflens.api.sql.parquet import as_parquet
-
-            data = as_parquet(self)
-        else:
-            data = exported(new.data, self.query.measuring(metric, None, at), to)
-        if isinstance(output, str | os.PathLike):
-            write_atomically(Path(output), data, inputs)
-        else:
-            output.write(data)
+        export(self._beside(baseline), output, to, metric, at, drawing, source_roots)
 
     def view(
         self,
@@ -435,15 +394,17 @@ class Profile:
         """The viewer for a notebook: a small saved page, which needs no server."""
         from proflens.api.viewer import inline, opening, saved
 
-        sides = [self] if baseline is None else [self, self._as_baseline(baseline)]
-        new, *old = suited(Needs(metric), *sides)
+        new, *old = suited(Needs(metric), *self._beside(baseline))
         workbench = opening.fixed_workbench(new, old[0] if old else None, metric, source_roots)
         return inline.InlineViewer(saved.saved_page(workbench, inline.MOST_BYTES), height)
+
+    def _beside(self, baseline: "Profile | Input | Sequence[Input] | None") -> "list[Profile]":
+        return [self] if baseline is None else [self, self._as_baseline(baseline)]
 
     def _as_baseline(self, baseline: "Profile | Input | Sequence[Input]") -> "Profile":
         if isinstance(baseline, Profile):
             return baseline
-        return Profile(open(baseline).data, self.query, chooses_part=True).where()
+        return Profile(load(baseline), self.query, chooses_part=True).where()
 
     def _viewing(self, data: ProfileData, query: Query) -> "Profile":
         return Profile(data, query, chooses_part=self.chooses_part, strict=self._strict)
@@ -464,72 +425,3 @@ class Profile:
 
     def _repr_html_(self) -> str:
         return self.view()._repr_html_()
-
-
-def open(
-    source: Input | Sequence[Input],
-    *,
-    kind: str | None = None,
-    input_format: str | None = None,
-    trace: Input | None = None,
-    obfuscation_map: Input | None = None,
-    collapse_anonymous_closures: bool = False,
-    strict: bool = False,
-    progress: Progress | None = None,
-) -> Profile:
-    """Reads a path, `-` for standard input, or a binary file, which may be compressed.
-
-    A list of Tharsis.prof streams, or a folder of them, is read as the threads of one program.
-    Of a recording, each question goes to the part that suits it, unless `kind` names one.
-    A damaged file gives what is readable and lists its `problems`; with `strict`, it is an error.
-    `progress` is called with the bytes read so far and the bytes in all, or 0 if that is unknown.
-    A Dart size report may come with the precompiler `trace` and `obfuscation_map` of its build.
-    """
-    options = ReadOptions(
-        None if trace is None else load_side_file(trace),
-        None if obfuscation_map is None else load_side_file(obfuscation_map),
-        collapse_anonymous_closures,
-    )
-    data = load(source, input_format, progress, options)
-    refuse_damage(data, shared_problems(data) if strict else ())
-    profile = Profile(data, chooses_part=True, strict=strict)
-    return profile if kind is None else profile.part(kind)
-
-
-def from_events(*threads: "Iterable[Event]") -> Profile:
-    """A zone profile of these events, with one iterable for each thread."""
-    from proflens.api.threads import profile_of_events
-
-    return Profile(dataclasses.replace(profile_of_events(threads), name="events"))
-
-
-def diff(
-    old: Profile | Input | Sequence[Input],
-    new: Profile | Input | Sequence[Input],
-    metric: str | None = None,
-    by: str | None = None,
-    *,
-    at: TimeText | None = None,
-    sort: "Sort" = "self",
-    n: int = defaults.ROWS,
-    exact_names: bool = False,
-    normalise: bool = False,
-) -> "Diff":
-    """What changed from `old` to `new`, largest change first. Each keeps its own filters.
-
-    Moved lines, source offsets and build folders are not changes, unless `exact_names`.
-    `normalise` compares shares of the total, for runs of different length.
-    """
-    from proflens.analysis.diff import compare
-    from proflens.analysis.pairing import comparable, default_metric
-    from proflens.analysis.selection import Selection
-    from proflens.report.views.diff import Diff
-
-    sides = [side if isinstance(side, Profile) else open(side) for side in (old, new)]
-    sides = suited(Needs(metric, by, at), *sides)
-    metric = metric or default_metric(sides[0].data, sides[1].data)
-    before, after = (
-        Selection(s.data if exact_names else comparable(s.data), s.query.measuring(metric, by, at))
-        for s in sides
-    )
-    return Diff(**vars(compare(before, after, sort, n, exact_names, normalise)))

@@ -73,7 +73,7 @@ class Recording:
 
     def open(self, kind: str | None = None) -> "Profile":
         """What has been written so far."""
-        from proflens.api.profile import open
+        from proflens.api.opening import open
 
         return open(self.path, kind=kind)
 

@@ -148,7 +148,7 @@ class CPUSampler:
 
     def profile(self) -> "Profile":
         """The samples so far. Collecting goes on."""
-        from proflens.api.profile import open
+        from proflens.api.opening import open
         from proflens.recording.threads_kernel import note_threads
 
         self._check_open()

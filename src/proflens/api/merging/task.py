@@ -5,7 +5,8 @@ import os
 from typing import IO, NamedTuple
 
 from proflens.analysis.summing import Sum
-from proflens.api.profile import Profile, open
+from proflens.api.opening import open
+from proflens.api.profile import Profile
 from proflens.model.errors import InputError, QueryError
 from proflens.model.filters import Filters
 

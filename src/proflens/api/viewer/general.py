@@ -13,7 +13,8 @@ from proflens.analysis.selection import Selection
 from proflens.analysis.summary import summarise, total_of
 from proflens.analysis.zones.frame_times import chosen_threads
 from proflens.analysis.zones.windows import WINDOWING, period_around
-from proflens.api.profile import Profile, diff
+from proflens.api.comparing import diff
+from proflens.api.profile import Profile
 from proflens.api.viewer.workbench import Answer, Question
 from proflens.model.arrays import number_rows
 from proflens.model.errors import QueryError

@@ -13,8 +13,8 @@ import numpy as np
 from proflens.analysis.rank import ZoneRow
 from proflens.analysis.repeated_calls import RepeatedCalls, growth
 from proflens.analysis.rerooting import is_within, leads_to
+from proflens.api.opening import open as open_profile
 from proflens.api.profile import Profile
-from proflens.api.profile import open as open_profile
 from proflens.cli.pytest_plugin.marker import Limits, ZoneLimit
 from proflens.model.arrays import Mask
 from proflens.model.errors import InputError, ProflensError
