@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from proflens.cli import options
-from proflens.cli.options import FILTERS, ReportCommand
+from proflens.cli.options import ReportCommand
 from proflens.cli.session import Session, tell, writing_output
 from proflens.model.errors import QueryError
 
@@ -70,6 +70,3 @@ def check(
         tell("error", f"rule {rule.name!r}: {rule.message}")
     if not result.passed:
         raise click.exceptions.Exit(_NOT_JUDGED if errors else _OVER_BUDGET)
-
-
-check.params += FILTERS

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from proflens.cli import options
-from proflens.cli.options import FILTERS, ReportCommand
+from proflens.cli.options import ReportCommand
 from proflens.cli.session import Session, writing_output
 
 
@@ -76,6 +76,3 @@ def export(
     with writing_output(problems):
         target = sys.stdout.buffer if output == "-" else output
         profile.export(target, to, baseline=old[0] if old else None, **given)
-
-
-export.params += FILTERS

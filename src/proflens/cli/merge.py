@@ -8,7 +8,7 @@ from typing import IO, Any
 import click
 
 import proflens
-from proflens.cli.options import FILTERS, ReportCommand, take_filters
+from proflens.cli.options import ReportCommand, take_filters
 from proflens.cli.progress import progress_bar
 from proflens.cli.session import tell, writing_output
 from proflens.model.errors import QueryError
@@ -76,6 +76,3 @@ def _listed(data: bytes) -> list[str]:
     data = data.removeprefix(b"\xef\xbb\xbf")
     names = data.split(b"\0") if b"\0" in data else data.splitlines()
     return [os.fsdecode(name) for name in names if name.strip()]
-
-
-merge.params += FILTERS

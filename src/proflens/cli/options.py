@@ -40,7 +40,11 @@ class FilterOption(click.Option):
 
 
 class ReportCommand(click.Command):
-    """Shows examples first, and the many filters last."""
+    """Takes every filter. Its help shows examples first, and the many filters last."""
+
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
+        self.params += _FILTERS
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         everything = [p for p in self.get_params(ctx) if isinstance(p, click.Option)]
@@ -122,7 +126,7 @@ def take_filters(values: dict[str, Any]) -> Filters:
 
 def parse_series(texts: Iterable[str]) -> dict[str, Filters]:
     """Reads `NAME: FILTERS`, where the filters are written as options."""
-    parser = click.Command("series", params=[*FILTERS], add_help_option=False)
+    parser = click.Command("series", params=[*_FILTERS], add_help_option=False)
     series: dict[str, Filters] = {}
     for text in texts:
         found = re.fullmatch(r"(?:([^-].*?)[:=])?\s*(-.*)", text.strip(), re.DOTALL)
@@ -140,7 +144,7 @@ def parse_series(texts: Iterable[str]) -> dict[str, Filters]:
     return series
 
 
-FILTERS = _filter_options()
+_FILTERS = _filter_options()
 
 metric = click.option(
     "-m",

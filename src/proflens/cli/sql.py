@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from proflens.cli import options
-from proflens.cli.options import FILTERS, ReportCommand
+from proflens.cli.options import ReportCommand
 from proflens.cli.session import Session
 from proflens.model import defaults
 from proflens.model.errors import QueryError
@@ -38,6 +38,3 @@ def sql(file: str, query: str | None, tables: bool, n: int, **given: Any) -> Non
     require("SQL", "duckdb", "pyarrow")
     profile = session.open(file)
     session.show(profile.schema() if query is None else profile.sql(query, n=n))
-
-
-sql.params += FILTERS

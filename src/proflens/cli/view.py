@@ -13,7 +13,7 @@ import click
 
 import proflens
 from proflens.cli import options
-from proflens.cli.options import FILTERS, ReportCommand, take_filters
+from proflens.cli.options import ReportCommand, take_filters
 from proflens.cli.session import Session, tell
 from proflens.model.background import Background
 from proflens.model.errors import InputError, ProflensError
@@ -126,9 +126,6 @@ def view(
     importing.result()
     is_opened = sys.stdout.isatty() and has_screen() if opens is None else opens
     serve(listener, follower, is_opened, notes)
-
-
-view.params += FILTERS
 
 
 def serve(
