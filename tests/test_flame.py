@@ -19,6 +19,13 @@ from support.sampled import sampled
 WHOLE = Detail(share=0)
 
 
+def zoomed_keys(tree):
+    keys, node = (), tree.zoomed
+    while node:
+        keys, node = (tree.key.item(node), *keys), tree.parent.item(node)
+    return keys
+
+
 def grown(profile, old=None, metric="samples", by=None, detail=WHOLE, **options):
     new, old = (p and Selection(p.data, p.query.measuring(metric, by)) for p in (profile, old))
     tree = flame(new, FlameOptions(detail=detail, **options), old)
@@ -108,9 +115,9 @@ def test_a_zoom_cuts_against_its_own_node():
         ("main", "small", "(1 smaller)"): 2,
     }
     assert tree.key_of(tree.zoomed).name == "small" and list(tree.key).count(BESIDE) == 2
-    handle = tree.path_to(tree.zoomed)
+    handle = zoomed_keys(tree)
     filtered = grown(profile.where(ignore="re:^a$"), detail=detail, zoom=handle)
-    assert filtered.path_to(filtered.zoomed) == handle and filtered.total[filtered.zoomed] == 2
+    assert zoomed_keys(filtered) == handle and filtered.total[filtered.zoomed] == 2
     gone = grown(profile.where(ignore="small"), zoom=handle)
     assert gone.key_of(gone.zoomed).name == "main"
 

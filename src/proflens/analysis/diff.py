@@ -14,7 +14,7 @@ from proflens.analysis.significance import Judge, sum_of_all
 from proflens.analysis.summary import Summary, summarise
 from proflens.analysis.zones.framing import FRAMING
 from proflens.model.problems import Problem
-from proflens.model.profile import Noise
+from proflens.model.profile import Noise, problems_of
 
 
 class Change(NamedTuple):
@@ -97,11 +97,7 @@ def compare(
     return DiffValues(
         *summaries,
         filters=tuple(dict.fromkeys(old.query.describe() + new.query.describe())),
-        problems=tuple(
-            problem._replace(message=f"{profile.name}: {problem.message}")
-            for profile in (old.profile, new.profile)
-            for problem in profile.problems
-        ),
+        problems=problems_of([old.profile, new.profile]),
         totals={
             name: total_change(*(_whole(side, name) for side in (old, new)))
             for name, whole in summaries[0].totals.items()

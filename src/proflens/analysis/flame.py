@@ -16,7 +16,7 @@ from proflens.analysis.significance import Judge
 from proflens.analysis.summary import Report, Summary, report_fields, summarise
 from proflens.model.arrays import Counts, Floats, Indices, Integers, Mask
 from proflens.model.errors import QueryError
-from proflens.model.profile import Noise
+from proflens.model.profile import Noise, problems_of
 from proflens.model.sums_kernel import sum_by, sum_subtrees
 
 ROOT = Key("all")
@@ -87,14 +87,6 @@ class Flame(Report):
             return Key(f"({self.merged.item(node):,} {_MERGED[key]})")
         return self.keys[key] if node else ROOT
 
-    def path_to(self, node: int) -> tuple[int, ...]:
-        """A handle on the node, to zoom to."""
-        path = []
-        while node:
-            path.append(self.key.item(node))
-            node = self.parent.item(node)
-        return tuple(reversed(path))
-
 
 class _Levels(NamedTuple):
     """How a run's stacks are grouped."""
@@ -147,11 +139,7 @@ def flame(selection: Selection, options: FlameOptions, old: Selection | None = N
         filters = tuple(
             dict.fromkeys(old.query.describe() + filters + ("--normalise",) * options.normalise)
         )
-        problems = tuple(
-            problem._replace(message=f"{side.profile.name}: {problem.message}")
-            for side in sides
-            for problem in side.profile.problems
-        )
+        problems = problems_of([side.profile for side in sides])
     used = np.unique(grown.key[1:][grown.key[1:] >= 0])
     is_library = _is_library(sides, levels, numberings)
     return Flame(

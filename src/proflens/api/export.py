@@ -14,7 +14,8 @@ from proflens.formats.sql_extra import require
 from proflens.model.amounts import TimeText
 from proflens.model.errors import QueryError
 from proflens.model.filters import flag_of
-from proflens.model.profile import ProfileData
+from proflens.model.problems import Problem
+from proflens.model.profile import ProfileData, problems_of
 from proflens.model.query import Query
 
 PICTURES = {"svg": None, "flamegraph": "flamegraph", "treemap": "treemap"}
@@ -37,7 +38,19 @@ def check_format(to: str, drawing: Mapping[str, object]) -> None:
             raise QueryError(f"{flag} makes no sense for {to}; it is {what} {', '.join(takers)}")
 
 
-def needs_of(to: str, metric: str | None, by: str | None, at: object) -> Needs:
+def problems_met(
+    sides: Sequence[Profile], to: str, metric: str | None, by: str | None, at: TimeText | None
+) -> Sequence[Problem]:
+    """Those of the parts that `export` writes."""
+    needs = _needs(to, metric, by, at)
+    if to == "parquet":
+        from proflens.api.sql.parquet import parts_to_write
+
+        return list(dict.fromkeys(p for part in parts_to_write(sides[0]) for p in part.problems))
+    return problems_of([side.data for side in reversed(suited(needs, *sides))])
+
+
+def _needs(to: str, metric: str | None, by: str | None, at: object) -> Needs:
     if to == "parquet":
         if metric is not None or at is not None:
             raise QueryError("parquet holds every metric, so -m and --at make no sense for it")
@@ -57,7 +70,7 @@ def export(
     """`sides` are a profile and perhaps its baseline. `drawing` has the options of a picture."""
     if to == "html" and at is not None:
         raise QueryError("--at makes no sense for html; there is --live-at")
-    new, *old = suited(needs_of(to, metric, drawing["by"], at), *sides)
+    new, *old = suited(_needs(to, metric, drawing["by"], at), *sides)
     baseline = old[0] if old else None
     if to in PICTURES:
         options = {**drawing, "baseline": baseline}

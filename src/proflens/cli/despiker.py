@@ -89,9 +89,10 @@ def despiker(
 
     from proflens.api.live.feeds import PipeFeed
     from proflens.api.live.follower import Follower
-    from proflens.api.live.opening import follow_files, name_of, named
+    from proflens.api.live.opening import follow_files, named
     from proflens.api.live.retaining import RetainingDecoder
     from proflens.api.viewer.workbench import Workbench, state_of
+    from proflens.formats.loading import name_of
 
     def prepare(data: "ProfileData") -> Workbench:
         return Workbench(proflens.Profile(data), start=[("view", "frames"), *state_of(framing)])

@@ -53,26 +53,14 @@ def export(
       proflens export app.v8.json --to dart-tree -o app.tree.json
       proflens export game.tharsis --frames 300..320 --to chrome -o spike.json
     """
-    from proflens.api.export import check_format, needs_of
-    from proflens.api.parts import suited
+    from proflens.api.export import check_format, problems_met
 
     session = Session(given)
     drawing = {name: value for name, value in given.items() if name not in ("metric", "at")}
     check_format(to, drawing | {"baseline": baseline})
     # The old run is first, as for diff, which decides whose side file is whose.
     *old, profile = session.open_all(*([] if baseline is None else [[baseline]]), files)
-    needs = needs_of(to, given["metric"], given["by"], given["at"])
-    if to != "parquet":  # It holds every part.
-        profile, *old = suited(needs, profile, *old)
-    problems = [
-        problem._replace(message=f"{side.data.name}: {problem.message}") if old else problem
-        for side in (*old, profile)
-        for problem in side.problems
-    ]
-    if to == "parquet":
-        from proflens.api.sql.parquet import parts_to_write
-
-        problems = list(dict.fromkeys(p for part in parts_to_write(profile) for p in part.problems))
+    problems = problems_met([profile, *old], to, given["metric"], given["by"], given["at"])
     with writing_output(problems):
         target = sys.stdout.buffer if output == "-" else output
         profile.export(target, to, baseline=old[0] if old else None, **given)

@@ -5,10 +5,10 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from proflens.formats.small_file import read_small
 from proflens.model.budget import Rule, rule_of
 from proflens.model.errors import QueryError
 
-_MOST_BYTES = 1 << 20
 _PROJECT = "pyproject.toml"
 
 
@@ -21,14 +21,9 @@ def nearest_project() -> Path:
 
 
 def read_budget(path: str | os.PathLike[str]) -> list[Rule]:
+    content = read_small(path, f"{path}: it is larger than 1 MiB, so it is no budget")
     try:
-        with Path(path).open("rb") as file:
-            content = file.read(_MOST_BYTES + 1)
-        if len(content) > _MOST_BYTES:
-            raise QueryError("it is larger than 1 MiB, so it is no budget")
         return _rules_in(tomllib.loads(content.decode("utf-8-sig")), Path(path).name == _PROJECT)
-    except OSError as error:
-        raise QueryError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise QueryError(f"{path} is not UTF-8 text; save it as UTF-8") from None
     except QueryError as error:

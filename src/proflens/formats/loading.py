@@ -39,8 +39,8 @@ def load(
     sources = cast(list[Input], [source] if is_one else source)
     if not sources:
         raise QueryError("name at least one file")
-    names = list(map(_name_of, sources))
-    arguments = tuple("-" if each == "-" else _name_of(each) for each in sources)
+    names = list(map(name_of, sources))
+    arguments = tuple("-" if each == "-" else name_of(each) for each in sources)
     name = ", ".join(names) if len(names) <= _MOST_NAMED else f"{names[0]} … {names[-1]}"
     with _naming(sources[0]):
         chosen, folder = _find_folder(sources, formats)
@@ -49,7 +49,7 @@ def load(
             profile: ProfileData = chosen.module.read_folder(folder, progress)
         elif folder:
             sources = [*_streams_in(folder)]
-            names = list(map(_name_of, sources))
+            names = list(map(name_of, sources))
     if not chosen:
         profile = _read_files(sources, formats, progress, options)
     side_files = [file.name for file in options if isinstance(file, SideFile)]
@@ -150,7 +150,7 @@ def _goes_on_after_json(head: bytes) -> bool:
         return False
 
 
-def _name_of(source: Input) -> str:
+def name_of(source: Input) -> str:
     if source == "-":
         return "standard input"
     return os.fspath(source) if isinstance(source, str | os.PathLike) else "input"
@@ -159,7 +159,7 @@ def _name_of(source: Input) -> str:
 @contextmanager
 def _naming(source: Input) -> Iterator[str]:
     """Gives the input's name, and puts it in front of any error."""
-    name = _name_of(source)
+    name = name_of(source)
     try:
         yield name
     except OSError as error:

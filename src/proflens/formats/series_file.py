@@ -3,11 +3,11 @@
 import os
 import re
 from collections.abc import Collection, Mapping
-from pathlib import Path
 from typing import Annotated, Any, Literal, cast
 
 import msgspec
 
+from proflens.formats.small_file import read_small
 from proflens.model.defaults import CATCH_ALL
 from proflens.model.errors import QueryError
 from proflens.model.filters import SPECS, Filters
@@ -15,7 +15,6 @@ from proflens.model.query import Query
 
 VERSION = 1
 
-_MOST_BYTES = 1 << 20
 # What `--series 'NAME: FILTERS'` would take for the start of the filters.
 _OPTION_IN_NAME = re.compile(r"(^|[:=]\s*)-")
 
@@ -102,11 +101,5 @@ def parse_series_file(content: bytes, name: str) -> SeriesFile:
 
 
 def read_series_file(path: str | os.PathLike[str]) -> SeriesFile:
-    try:
-        with Path(path).open("rb") as file:
-            content = file.read(_MOST_BYTES + 1)
-    except OSError as error:
-        raise QueryError(f"cannot read {path}: {error.strerror}") from None
-    if len(content) > _MOST_BYTES:
-        raise QueryError(f"cannot use {path} as a series file: it is larger than 1 MiB")
+    content = read_small(path, f"cannot use {path} as a series file: it is larger than 1 MiB")
     return parse_series_file(content, os.fspath(path))

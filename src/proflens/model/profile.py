@@ -160,3 +160,10 @@ class Parts(Mapping[str, ProfileData]):
 
     def __len__(self) -> int:
         return len(self._builders)
+
+
+def problems_of(profiles: Sequence[ProfileData]) -> tuple[Problem, ...]:
+    """Where there are several profiles, each problem names its own."""
+    if len(profiles) == 1:
+        return profiles[0].problems
+    return tuple(p._replace(message=f"{d.name}: {p.message}") for d in profiles for p in d.problems)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,6 +51,13 @@ class Log(NamedTuple):
         """One whose name was lost is of no use to anyone."""
         is_variable: Mask = (self.step >= Step.INT) & (self.name != UNNAMED)
         return is_variable
+
+    def by_name(self, is_kept: Mask) -> list[Integers]:
+        """The kept rows of each name, in order."""
+        rows = np.flatnonzero(is_kept)
+        rows = rows[np.argsort(self.name[rows], kind="stable")]
+        bounds = np.flatnonzero(np.diff(self.name[rows], prepend=-1, append=-1)).tolist()
+        return [rows[first:stop] for first, stop in pairwise(bounds)]
 
     def values(self) -> Floats:
         """Of the variables; other rows give anything."""

@@ -1,6 +1,5 @@
 """The course of each variable, at the detail that a screen can show."""
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -44,13 +43,10 @@ def series_of(profile: ProfileData, thread: int) -> list[Series]:
         zones = profile.zone_tables()
         log, last_time = zones.threads[thread].marks.log, zones.threads[thread].last_time
         values = log.values()
-        rows = np.flatnonzero(log.is_variable() & np.isfinite(values))
-        rows = rows[np.argsort(log.name[rows], kind="stable")]
-        bounds = np.flatnonzero(np.diff(log.name[rows], prepend=-1, append=-1)).tolist()
         found = []
-        for first, stop in pairwise(bounds):
-            name, own = zones.variable_names[log.name[rows[first]]], values[rows[first:stop]]
-            times, extremes = log.time[rows[first:stop]], (own.min().item(), own.max().item())
+        for rows in log.by_name(log.is_variable() & np.isfinite(values)):
+            name, own = zones.variable_names[log.name[rows[0]]], values[rows]
+            times, extremes = log.time[rows], (own.min().item(), own.max().item())
             found.append(Series(text_of(name), times, own, *extremes, last_time))
         profile.cache["series", thread] = found
     series: list[Series] = profile.cache["series", thread]

@@ -1,6 +1,5 @@
 """The values that a program recorded beside its zones."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -71,7 +70,7 @@ def describe_variables(
         log = thread.marks.log
         log = log.take(windows[index].marks) if windows else log
         is_kept = log.is_variable() & is_named[log.name]
-        series += [(thread.name, log, rows) for rows in _by_name(log, np.flatnonzero(is_kept))]
+        series += [(thread.name, log, rows) for rows in log.by_name(is_kept)]
     shown = series[: limit or None]
     limits.RESULT_ROWS.check(len(shown) * len(edges))
     return VariablesValues(
@@ -84,12 +83,6 @@ def describe_variables(
         ),
         more_rows=len(series) - len(shown),
     )
-
-
-def _by_name(log: Log, rows: Integers) -> Iterator[Integers]:
-    rows = rows[np.argsort(log.name[rows], kind="stable")]
-    bounds = np.flatnonzero(np.diff(log.name[rows], prepend=-1, append=-1)).tolist()
-    return (rows[first:stop] for first, stop in pairwise(bounds))
 
 
 def _row(name: str, thread: str, log: Log, edges: Integers) -> VariableRow:

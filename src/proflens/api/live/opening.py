@@ -12,16 +12,13 @@ from proflens.api.live.follower import Follower
 from proflens.api.live.pipe import Pipe, is_pipe, standard_input
 from proflens.api.viewer.workbench import Workbench
 from proflens.formats import memthol
+from proflens.formats.loading import name_of
 from proflens.formats.registry import FORMATS, HEAD_BYTES
 from proflens.model.errors import InputError
 from proflens.model.profile import ProfileData
 
 # A file that is shorter may be the start of anything.
 _SHORTEST_TELLING = 16
-
-
-def name_of(argument: str) -> str:
-    return "standard input" if argument == "-" else argument
 
 
 def named(profile: ProfileData, argument: str) -> ProfileData:

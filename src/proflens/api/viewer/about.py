@@ -6,7 +6,7 @@ from proflens.analysis.filtering import usable_filters
 from proflens.analysis.grouping import grouping_names
 from proflens.api.viewer.workbench import OF_STACKS, Answer, Question, Workbench
 from proflens.model.filters import SPECS, flag_of
-from proflens.model.profile import ProfileData
+from proflens.model.profile import ProfileData, problems_of
 
 
 def about(question: Question) -> Answer:
@@ -45,11 +45,7 @@ def _part(workbench: Workbench) -> dict[str, Any]:
         "filters": [_filter(name) for name in SPECS if name in usable],
         "has": [name for name, is_there in has.items() if is_there],
         "tiers": tiers.names if tiers else [],
-        "problems": [
-            problem._replace(message=f"{side.name}: " * (len(sides) > 1) + problem.message)
-            for side in sides
-            for problem in side.problems
-        ],
+        "problems": problems_of(sides),
         "start": workbench.start,
         "saved": None,
     }

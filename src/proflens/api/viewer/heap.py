@@ -21,7 +21,7 @@ from proflens.formats import series_file
 from proflens.formats.series_file import Chart, Colour, Series, SeriesFile
 from proflens.model.errors import QueryError
 from proflens.model.query import Query
-from proflens.report.views.leaks import INNER_CALLS, OUTER_CALLS, advice
+from proflens.report.views.leaks import advice, shortened_path
 
 _POINTS = 400
 _MOST_SERIES = 64
@@ -167,11 +167,7 @@ def _leaks(question: Question) -> Answer:
 
 
 def _shortened(leak: Leak) -> dict[str, Any]:
-    """In the path, a number stands for that many calls."""
-    path: list[Any] = [*leak.path]
-    if (skipped := len(path) - OUTER_CALLS - INNER_CALLS) > 1:
-        path[OUTER_CALLS:-INNER_CALLS] = [skipped]
-    return leak._asdict() | {"path": path}
+    return leak._asdict() | {"path": shortened_path(leak)}
 
 
 def saved_questions(workbench: Workbench, metric_params: Pairs) -> Iterator[tuple[str, Pairs]]:

@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
-from proflens.analysis.leaks import Leak, LeaksValues
+from proflens.analysis.leaks import Call, Leak, LeaksValues
 from proflens.report import units
 from proflens.report.document import Bar, Column, Document, Line, Style, Table, Text, line
 from proflens.report.machine import Data
@@ -9,7 +9,7 @@ from proflens.report.views.common import heading, more_rows, note, place, place_
 
 _STYLES: dict[str, Style] = {"growing": "worse", "none": "better", "inconclusive": "warning"}
 _PATHS_SHOWN = 3
-OUTER_CALLS, INNER_CALLS = 3, 9
+_OUTER_CALLS, _INNER_CALLS = 3, 9
 
 
 class Leaks(LeaksValues, Result):
@@ -128,18 +128,23 @@ def _table(rows: Sequence[Leak], by: str) -> Table:
     )
 
 
+def shortened_path(leak: Leak) -> list[Call | int]:
+    """A number stands for that many calls."""
+    path: list[Call | int] = [*leak.path]
+    if (skipped := len(path) - _OUTER_CALLS - _INNER_CALLS) > 1:
+        path[_OUTER_CALLS:-_INNER_CALLS] = [skipped]
+    return path
+
+
 def _path(leak: Leak) -> Table:
-    rows = [
-        [
-            Text(
-                call.name + (f" (×{call.repeats:,})" if call.repeats > 1 else ""),
-                "strong" if call.name == leak.name else "",
-                prefix="  ↳ " if index else "  ",
-            ),
-            place(call),
-        ]
-        for index, call in enumerate(leak.path)
-    ]
-    if (skipped := len(rows) - OUTER_CALLS - INNER_CALLS) > 1:
-        rows[OUTER_CALLS:-INNER_CALLS] = [[Text(f"{skipped:,} calls", "dim", "  ⋮ "), Text("")]]
+    rows = []
+    for index, call in enumerate(shortened_path(leak)):
+        if isinstance(call, int):
+            rows.append([Text(f"{call:,} calls", "dim", "  ⋮ "), Text("")])
+        else:
+            name = call.name + (f" (×{call.repeats:,})" if call.repeats > 1 else "")
+            prefix = "  ↳ " if index else "  "
+            rows.append(
+                [Text(name, "strong" if call.name == leak.name else "", prefix), place(call)]
+            )
     return Table([Column("", "name"), Column("", "place")], rows)
