@@ -1,6 +1,9 @@
+import csv
 import dataclasses
+import io
 import math
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,7 +12,7 @@ from hypothesis import strategies as st
 
 import proflens
 from proflens.model.tables import Source
-from support.heaps import BLOCKS, RATE, SAMPLE_BYTES, Block, heap, own_samples
+from support.heaps import BLOCKS, RATE, SAMPLE_BYTES, Block, heap, own_samples, read
 
 KEYS = {
     "function": lambda name, file, line: (name, file, None),
@@ -77,3 +80,12 @@ def test_each_source_keeps_its_own_scale():
     # Seven fine samples are fewer bytes than one coarse one.
     assert profile.top("peak").total == profile.timeline().peak == 100
     assert [row.total for row in profile.tree(invert=True).rows] == [140, 30]
+
+
+def test_the_csv_of_zones_has_durations_only_if_the_file_kept_them():
+    game = proflens.open(Path(__file__).parent.parent / "examples" / "game_threads.despiker.zst")
+    merged = proflens.merge([game])
+    merged.export(parquet := io.BytesIO(), "parquet")
+    for profile, columns in ((game, 14), (merged, 8), (read(parquet.getvalue()), 8)):
+        table = csv.reader(io.StringIO(profile.top().to_csv()))
+        assert set(map(len, table)) == {columns}

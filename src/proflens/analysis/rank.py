@@ -94,6 +94,8 @@ class TopValues(Report):
     """How much of the total is known to be waiting, if it is a time."""
     totals_are_retained: bool
     """Whether a row's total includes the dependencies that only it keeps."""
+    has_durations: bool
+    """Whether the rows are `ZoneRow`s."""
 
 
 def costs(selection: Selection, grouping: Grouping) -> Estimate:
@@ -206,6 +208,7 @@ def rank(
         tiers=tiers,
         idle=_idle(selection),
         totals_are_retained=bool(retained),
+        has_durations=has_durations,
         rest=Rest(len(present) - len(groups), np.delete(cost.value[0], groups).sum().item()),
     )
 

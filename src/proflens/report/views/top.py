@@ -30,9 +30,7 @@ class Top(TopValues, Result):
     def _data(self) -> Data:
         if self.tiers:
             return with_tier_columns(TierRow._fields, self.rows, self.tiers)
-        has_durations = self.profile.kind == "zones" and self.by not in ("thread", "process")
-        has_durations &= self.profile.format != "merged"
-        return Data((ZoneRow if has_durations else Row)._fields, self.rows)
+        return Data((ZoneRow if self.has_durations else Row)._fields, self.rows)
 
 
 def _lay_out(top: Top) -> Document:
