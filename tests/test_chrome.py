@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 import proflens
 from support import zones
-from support.json_formats import by_name, codes, cpu_profile, exported, load, own
+from support.json_formats import by_name, cpu_profile, load, own, problem_counts
+from support.profiles import exported
 
 
 def event(ph, name, ts, dur=None, **more):
@@ -92,13 +93,13 @@ def test_every_cut_keeps_the_whole_events():
     for size in range(len('{"traceEvents": ['), len(data)):
         profile = load(data[:size], "chrome")
         assert profile.top("count").total == data[:size].count(b"]}}")
-        assert codes(profile) == {"truncated": 1}
+        assert problem_counts(profile) == {"truncated": 1}
 
 
 def test_what_comes_before_damage_is_kept():
     data = json.dumps([event("X", name, n, 1) for n, name in enumerate("abc")]).encode()
     profile = load(data.replace(b'"b"', b"b"))
-    assert own(profile) == {"a": 1000} and codes(profile) == {"damaged": 1}
+    assert own(profile) == {"a": 1000} and problem_counts(profile) == {"damaged": 1}
 
 
 def test_names_that_are_not_text():
@@ -112,7 +113,7 @@ def test_of_two_that_overlap_the_one_that_loses_less_is_clipped():
     early = load([event("X", "a", 0, 10), event("X", "b", 9, 10)])
     assert outline(late) == [[("a", 1, 0, 10_000), ("b", 2, 5000, 5000)]]
     assert outline(early) == [[("a", 1, 0, 9000), ("b", 1, 9000, 10_000)]]
-    assert codes(late) == codes(early) == {"overlap": 1}
+    assert problem_counts(late) == problem_counts(early) == {"overlap": 1}
 
 
 def test_unmatched_ends_and_open_beginnings():
@@ -127,14 +128,14 @@ def test_unmatched_ends_and_open_beginnings():
     ]
     profile = load([event(ph, name, ts) for ts, (ph, name) in enumerate(steps)])
     assert own(profile) == {"a": 2000, "b": 2000, "c": 1000}
-    assert codes(profile) == {"stray-end": 2, "open-zones": 1}
+    assert problem_counts(profile) == {"stray-end": 2, "open-zones": 1}
 
 
 def test_what_is_not_read_is_counted():
     events = [event(ph, "a", 1, id=1) for ph in "bebeiX"] + [7, event("X", "b", 0, 1)]
     profile = load(events)
     assert profile.info().details["unread_events"] == {"b": 2, "e": 2, "i": 1}
-    assert codes(profile) == {"async-slices": 2, "damaged": 2}
+    assert problem_counts(profile) == {"async-slices": 2, "damaged": 2}
 
 
 def test_threads_by_name_and_with_any_id():
@@ -165,7 +166,7 @@ def test_counters():
         ("heap.free", 1000, 2),
         ("queue[7]", 3000, 3),
     ]
-    assert codes(profile) == {"no-value": 2}
+    assert problem_counts(profile) == {"no-value": 2}
 
 
 @given(zones.scripts())

@@ -10,7 +10,8 @@ import pytest
 
 import proflens
 from support import perfetto
-from support.json_formats import cpu_profile, exported, load, own
+from support.json_formats import cpu_profile, load, own
+from support.profiles import exported
 
 ROOT = Path(__file__).parent.parent
 NODE_MODULES = Path(os.environ.get("PROFLENS_NODE_MODULES") or ROOT / ".venv" / "node_modules")

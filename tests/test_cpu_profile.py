@@ -1,7 +1,7 @@
 import json
 
 import proflens
-from support.json_formats import by_name, codes, cpu_profile, load, own
+from support.json_formats import by_name, cpu_profile, load, own, problem_counts
 
 
 def test_the_corpus(corpus):
@@ -57,14 +57,14 @@ def test_cycles_and_unknown_nodes():
     document["samples"][2] = 99
     profile = load(document)
     assert own(profile) == {"c": 1, "a": 1, "(no stack)": 1}
-    assert codes(profile) == {"damaged": 2, "unknown-location": 1}
+    assert problem_counts(profile) == {"damaged": 2, "unknown-location": 1}
 
 
 def test_a_cut_keeps_the_samples_and_the_whole_times():
     data = json.dumps(cpu_profile(["a", "b", "c"], [1, 20, 300])).encode()
     profile = load(data[: data.index(b"300") + 2])
     assert own(profile) == {"a": 1, "b": 1, "c": 1} and own(profile, "time") == {"a": 20_000}
-    assert codes(profile) == {"truncated": 1, "no-weight": 1}
+    assert problem_counts(profile) == {"truncated": 1, "no-weight": 1}
 
 
 def test_a_very_deep_stack():

@@ -13,6 +13,7 @@ import pytest
 import proflens
 from proflens.formats.registry import FORMATS
 from proflens.formats.stream import Stream
+from support.profiles import exported, read
 
 zstd = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
 
@@ -56,15 +57,6 @@ BINARY = ("recording", "parquet", "memtrace", "memthol", "tharsis", "despiker", 
 # With a part of a graph missing, any object could get the wrong owner. The corpus's Memthol
 # archive has its init file last, and a Parquet file its index.
 NEEDED_WHOLE = ("dart", "flutter", "heapsnapshot", "memthol", "parquet")
-
-
-def read(data):
-    return proflens.open(io.BytesIO(data))
-
-
-def exported(profile, to):
-    profile.export(output := io.BytesIO(), to)
-    return output.getvalue()
 
 
 def figures(profile):

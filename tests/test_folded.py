@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 import proflens
 from benchmarks.makers.folded import make_folded
 from support.pprof import PprofWriter
-from support.stacks import codes, costs, exported, own_costs, read, replayed, top_ten
+from support.profiles import codes, exported, own, read
+from support.stacks import costs, replayed, top_ten
 
 FRAMES = st.sampled_from(["a", "b c", "a_rather_long_name", "é", "#private", "x 1y"])
 NAMES = st.lists(
@@ -27,7 +28,7 @@ def test_corpus(corpus, name):
     path = corpus / "interchange" / f"{name}.txt"
     profile = proflens.open(path)
     assert (profile.top().total, profile.top().unit) == (expected["total"], expected["unit"])
-    assert top_ten(own_costs(profile, "name")) == expected["top_self"]
+    assert top_ten(own(profile, by="name")) == expected["top_self"]
     bare = replayed(([row.name], row.self) for row in profile.top(n=0).rows)
     assert top_ten({name: own for name, (own, _) in bare.items()}) == expected["top_self_bare_name"]
     assert sorted(exported(profile, "folded").splitlines()) == sorted(
@@ -83,7 +84,7 @@ def test_any_name_survives_export(samples):
 def test_frames(frame, place):
     profile = read(f"main;{frame} 3\n".encode())
     assert profile.top(by="line").rows[0][:3] == place
-    assert own_costs(profile, "name") == {frame: 3}
+    assert own(profile, by="name") == {frame: 3}
 
 
 def test_threads():
@@ -91,14 +92,14 @@ def test_threads():
         b'process 7:"python a.py";thread (0x7F): Main;f 1\ntid:12;f 2\ntid:12 4\n'
         b"[GC tid=5];f 8\nnginx-10/11;f 16\nf;tid:13 32\n"
     )
-    assert own_costs(profile, "thread") == {
+    assert own(profile, by="thread") == {
         "thread (0x7F): Main": 1,
         "tid:12": 6,
         "[GC tid=5]": 8,
         "nginx-10/11": 16,
         "(no thread)": 32,
     }
-    assert own_costs(profile.where(thread="tid:12")) == {"f": 2, "tid:12": 4}
+    assert own(profile.where(thread="tid:12")) == {"f": 2, "tid:12": 4}
 
 
 @pytest.mark.parametrize("by", ["function", "name", "thread"])
@@ -112,15 +113,15 @@ def test_diff_ignores_ids(by):
 
 def test_fractions():
     profile = read(b"a;b 0.4\na;c .4\na;d 4e-1\na 0.8000\n")
-    assert own_costs(profile) == pytest.approx({"a": 0.8, "b": 0.4, "c": 0.4, "d": 0.4})
+    assert own(profile) == pytest.approx({"a": 0.8, "b": 0.4, "c": 0.4, "d": 0.4})
     assert read(exported(profile, "folded")).top().total == 2
     mixed = read(b"a 1e12\nb 0.30000000000000004\n")
-    assert own_costs(mixed) == pytest.approx({"a": 1e12, "b": 0.3})
+    assert own(mixed) == pytest.approx({"a": 1e12, "b": 0.3})
 
 
 def test_damage_is_reported():
     profile = read(b"a;b 1\na;c nan\na;b 2\na;\xff 4\na;c")
-    assert own_costs(profile) == {"b": 3, "\ufffd": 4}
+    assert own(profile) == {"b": 3, "\ufffd": 4}
     assert [(p.code, p.offset) for p in profile.problems] == [("damaged", 6), ("truncated", 26)]
     assert codes(read(b"a;b 1")) == []
 

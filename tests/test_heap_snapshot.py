@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import proflens
 from benchmarks.makers.heap import EDGE_TYPES, META, NODE_TYPES, make_heapsnapshot
 from proflens.model.errors import InputError, ProflensError, QueryError
-from support.heaps import read
+from support.profiles import read
 
 PAIR = "1 / part of key (Session @7) -> value (Meta @15) pair in WeakMap (table @13)"
 # Type, name and size. An object's id is twice its row, and one.

@@ -6,7 +6,8 @@ import pytest
 from backports import zstd
 
 import proflens
-from support.heaps import Block, own_samples, read, write
+from support.heaps import Block, own_samples, write
+from support.profiles import read
 
 TRACE = write([Block(f"A.a A.b:{i % 90 + 1}", born=i * i) for i in range(3000)], packet_events=100)
 COMPRESSORS = [gzip.compress, zstd.compress]

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 import proflens
 from benchmarks.makers import json_formats
 from proflens.formats.json_kernel import ABSENT, numbers
-from support.json_formats import cpu_profile, exported, load
+from support.json_formats import cpu_profile, load
+from support.profiles import exported
 
 FRAMES = {"frames": [{"name": "a", "file": "f", "line": 1, "col": 2}, {"name": "b"}]}
 STEPS = [{"type": "O", "frame": 0, "at": 1}, {"type": "C", "frame": 0, "at": 2}]

@@ -6,7 +6,8 @@ import pytest
 
 import proflens
 from support import workloads as w
-from support.heaps import SAMPLE_BYTES, Block, heap, read
+from support.heaps import SAMPLE_BYTES, Block, heap
+from support.profiles import read
 from support.trace_writer import TraceWriter
 
 

@@ -6,7 +6,8 @@ import tarfile
 import pytest
 
 import proflens
-from support.heaps import own_samples, read, stacks_of
+from support.heaps import own_samples, stacks_of
+from support.profiles import read
 
 INIT = "start: 1600000000.5\nword_size: 8\ncallstacks: site to main\n"
 FIRST = """0.250

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 import proflens
 from proflens.model.tables import NEVER
-from support.heaps import BLOCKS, Block, heap, own_samples, read, stacks_of, write
+from support.heaps import BLOCKS, Block, heap, own_samples, stacks_of, write
+from support.profiles import read
 from support.trace_writer import ORIGIN, PID, TraceWriter, event, text, vint
 
 

@@ -6,7 +6,8 @@ from itertools import accumulate
 import pytest
 
 import proflens
-from support.heaps import Block, own_samples, read, write
+from support.heaps import Block, own_samples, write
+from support.profiles import read
 from support.trace_writer import ORIGIN, TraceWriter, event, recursion_bomb, vint
 
 

@@ -1,4 +1,3 @@
-import io
 import random
 import struct
 
@@ -9,23 +8,14 @@ from hypothesis import strategies as st
 import proflens
 from proflens.formats.loading import load_side_file
 from proflens.model.errors import LimitError, QueryError
-from support.heaps import (
-    BLOCKS,
-    Block,
-    blocks_at_peak,
-    expected_own,
-    heap,
-    own_samples,
-    read,
-    stacks_of,
-)
+from support import profiles
+from support.heaps import BLOCKS, Block, blocks_at_peak, expected_own, heap, own_samples, stacks_of
+from support.profiles import read
 from support.trace_writer import TraceWriter
 
 
 def exported(profile, **options):
-    output = io.BytesIO()
-    profile.export(output, "memtrace", **options)
-    data, position = output.getvalue(), 0
+    data, position = profiles.exported(profile, "memtrace", **options), 0
     while position < len(data):
         bits, begin, end, version = struct.unpack_from("<4xIQQ4xH", data, position)
         assert version == 2 and bits <= 8 * 32768 and 0 <= end - begin <= 30_000_000

@@ -22,8 +22,9 @@ from hypothesis import strategies as st
 import proflens
 from proflens import InputError, ProflensError, QueryError
 from proflens.model.tables import Source
-from support.heaps import Block, heap, read, write
+from support.heaps import Block, heap, write
 from support.pprof import PprofWriter, go_top
+from support.profiles import own, read
 from support.sampled import sampled
 
 ROOT = Path(__file__).parent.parent
@@ -56,10 +57,6 @@ def saved(*sources, **options):
 
 def merged(*sources, **options):
     return read(saved(*sources, **options))
-
-
-def own(profile, metric=None, by=None):
-    return {row.name: row.self for row in profile.top(metric, by, n=0).rows if row.self}
 
 
 @pytest.fixture

@@ -12,7 +12,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import proflens
-from support.parquet import QUESTIONS, Edited, exported, question_everything, read
+from support.parquet import QUESTIONS, Edited, exported, question_everything
+from support.profiles import read
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"

@@ -14,7 +14,8 @@ import proflens
 from benchmarks.makers.pprof import make_pprof
 from support.heaps import SAMPLE_BYTES, Block, heap
 from support.pprof import PprofWriter, field, fields, go_pprof, go_top
-from support.stacks import codes, costs, exported, own_costs, read, replayed, top_ten
+from support.profiles import codes, exported, own, read
+from support.stacks import costs, replayed, top_ten
 
 ROOT = Path(__file__).parent.parent
 KINDS = ["examples/shop.ctf", "examples/cart.v8.json.zst", "examples/game_threads.despiker.zst"]
@@ -54,12 +55,10 @@ def test_corpus(corpus, name):
         expected[key] for key in ("sample_type", "unit", "total")
     )
     assert {name: m.total for name, m in profile.info().metrics.items()} == expected["totals"]
-    assert top_ten(own_costs(profile, "name")) == expected["top_self"]
+    assert top_ten(own(profile, by="name")) == expected["top_self"]
     assert top_ten({k: v[1] for k, v in costs(profile, "name").items()}) == expected["top_total"]
     if "top_self_alloc_space" in expected:
-        assert (
-            top_ten(own_costs(profile, "name", "alloc_space")) == expected["top_self_alloc_space"]
-        )
+        assert top_ten(own(profile, "alloc_space", "name")) == expected["top_self_alloc_space"]
     assert not profile.problems
 
 
@@ -83,8 +82,8 @@ def test_lines_labels_threads_and_times(again):
     profile = read(exported(profile, "pprof")) if again else profile
     lines = {(row.name, row.line): row.self for row in profile.top("samples", "line").rows}
     assert (lines["parse", 7], lines["parse", 9]) == (3, 2)
-    assert own_costs(profile, "thread", "samples") == {"worker": 5, "main": 1, "(no thread)": 4}
-    assert own_costs(profile, "label", "samples") == {
+    assert own(profile, by="thread", metric="samples") == {"worker": 5, "main": 1, "(no thread)": 4}
+    assert own(profile, by="label", metric="samples") == {
         "thread=worker, route=/a": 3,
         "thread=worker, bytes=64": 2,
         "thread=main, wait=5 ms": 1,
@@ -122,10 +121,10 @@ def test_negative_values():
 
 def test_an_address_is_named_by_its_place_in_the_binary():
     writer = PprofWriter().sample(["main", 0x7F0000001234], 1)
-    assert own_costs(load(writer)) == {"0x7f0000001234": 1}
+    assert own(load(writer)) == {"0x7f0000001234": 1}
     writer.add(3, fields(1, 0x7F0000001000, 0x7F0000009000, 0x2000, writer.text("/lib/libc.so")))
-    assert own_costs(load(writer)) == {"libc.so+0x2234": 1}
-    assert own_costs(load(writer), "module") == {"/lib/libc.so": 1}
+    assert own(load(writer)) == {"libc.so+0x2234": 1}
+    assert own(load(writer), by="module") == {"/lib/libc.so": 1}
 
 
 def allocations():
@@ -138,19 +137,19 @@ def allocations():
 def test_dropped_frames():
     expected = {"main": 1, "f": 2, "start": 4, "h": 8, "xmalloc": 16, "k": 32}
     profile = load(allocations())
-    assert own_costs(profile) == expected and "g" not in costs(profile)
+    assert own(profile) == expected and "g" not in costs(profile)
 
 
 def test_a_bad_or_slow_pattern():
     profile = load(PprofWriter().add(7, "(").sample("a b", 1))
-    assert (codes(profile), own_costs(profile)) == (["drop-frames"], {"b": 1})
+    assert (codes(profile), own(profile)) == (["drop-frames"], {"b": 1})
     assert load(PprofWriter().add(7, "(a*)*b").sample(["a" * 100], 1)).top().total == 1
 
 
 def test_damage_is_reported():
     writer = PprofWriter().sample("a", 1).sample("b", 2, 3).add(2, fields(99, 4))
     profile = load(writer)
-    assert own_costs(profile) == {"a": 1, "(unknown)": 4}
+    assert own(profile) == {"a": 1, "(unknown)": 4}
     assert codes(profile) == ["damaged", "unknown-location"]
     cut = read(service().finish()[:-3])
     assert (cut.top("samples").total, codes(cut)) == (10, ["truncated", "missing-names"])
@@ -200,7 +199,7 @@ def test_a_deep_stack_and_strings_first():
 def test_a_heap_keeps_its_metrics_categories_and_filters():
     profile = heap(Block("A.a B.b", 3, died=5), Block("A.a C.c", 2, born=9, heap=1))
     again = read(exported(profile.where(hide="C.c"), "pprof", "live"))
-    assert (again.top().metric, own_costs(again)) == ("live", {"A.a": 2 * SAMPLE_BYTES})
+    assert (again.top().metric, own(again)) == ("live", {"A.a": 2 * SAMPLE_BYTES})
     assert again.where(label="heap=minor").top("samples").total == 3
     assert read(exported(profile.where(focus="nothing"), "pprof")).top().total == 0
 
@@ -238,7 +237,7 @@ def test_go_shows_our_numbers(path, tmp_path):
     unit = "-unit=ns" if profile.top().unit == "nanoseconds" else "-unit=B"
     tags = go_pprof(tmp_path / "out.pb.gz", "-tags", unit, f"-tagshow=^{by}$")
     shown = {tag: int(cost) for cost, tag in re.findall(r"(\d+)\w* +\(.*?%\): (.*)", tags)}
-    assert shown == rounded({k: v for k, v in own_costs(profile, by).items() if k != "(no thread)"})
+    assert shown == rounded({k: v for k, v in own(profile, by=by).items() if k != "(no thread)"})
 
 
 @needs_go

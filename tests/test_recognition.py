@@ -5,7 +5,7 @@ import json
 import pytest
 
 import proflens
-from support.stacks import own_costs, read
+from support.profiles import own, read
 
 SLICE = {"name": "a", "ph": "X", "ts": 0, "dur": 5, "pid": 1, "tid": 1}
 
@@ -21,7 +21,7 @@ SLICE = {"name": "a", "ph": "X", "ts": 0, "dur": 5, "pid": 1, "tid": 1}
 )
 def test_trace_events_win(trace):
     profile = read(json.dumps(trace).encode())
-    assert (profile.format, own_costs(profile, "zone")) == ("chrome", {"a": 5000})
+    assert (profile.format, own(profile, by="zone")) == ("chrome", {"a": 5000})
 
 
 @pytest.mark.parametrize("name", ["ph", "traceEvents", "otherData"])
@@ -32,7 +32,7 @@ def test_a_program_may_use_the_names_of_a_trace(name):
 @pytest.mark.parametrize("callers", ["", "main;", "[unknown];main;"])
 def test_folded_stacks_with_long_names(callers):
     name = "std::vector<" * 500 + "int" + ">" * 500
-    assert own_costs(read(f"{callers}{name} 3\nmain 1\n".encode())) == {name: 3, "main": 1}
+    assert own(read(f"{callers}{name} 3\nmain 1\n".encode())) == {name: 3, "main": 1}
 
 
 def test_another_long_line_is_not_folded():

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 import proflens
+from support.profiles import own
 from support.recorded import linux_only, totals
 
 pytestmark = linux_only
@@ -16,10 +17,6 @@ MIB = 1 << 20
 def close_to(expected, interval):
     """Five standard errors of a Poisson count."""
     return pytest.approx(expected, abs=5 * math.sqrt(expected * interval))
-
-
-def own(profile, metric=None, by=None):
-    return {row.name: row.self for row in profile.top(metric, by, n=0).rows if row.self}
 
 
 # 480 to 520 bytes is where Python's small allocator hands over to the raw one.

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import proflens
+from support.profiles import codes
 from support.recorded import linux_only, paths, totals
 
 pytestmark = linux_only
@@ -26,10 +27,6 @@ SELF_PORTRAIT = """
     def fail(): raise ValueError("as it would alone")
     fail()
 """
-
-
-def codes(profile):
-    return [problem.code for problem in profile.problems]
 
 
 def without_summary(text):

@@ -11,7 +11,8 @@ import pytest
 import proflens
 from proflens.formats.recording.blocks import Blocks
 from proflens.wire.container import HEADER, Section
-from support.containers import joined, read, split
+from support.containers import joined, split
+from support.profiles import read
 
 DATA = (Path(__file__).parent / "data" / "version1.proflens").read_bytes()
 HEAD, BLOCKS = split(DATA)

@@ -1,6 +1,5 @@
 """Every command on a recording: parts, filters, frames, exports and comparisons."""
 
-import io
 import json
 import struct
 from pathlib import Path
@@ -10,7 +9,8 @@ import pytest
 import proflens
 from proflens.formats.registry import FORMATS
 from proflens.wire.container import Loss, Section
-from support.containers import MS, Process, read, recording
+from support.containers import MS, Process, recording
+from support.profiles import exported, own, read
 
 # Of version1.py: 24 frames in the parent, where frame 12 spins and allocates 8 MiB; 8 in the child.
 # Each frame leaks 600,000 bytes.
@@ -22,13 +22,8 @@ def game():
     return proflens.open(VERSION_1)
 
 
-def own(profile, *arguments):
-    return {row.name: row.self for row in profile.top(*arguments, n=0).rows if row.self}
-
-
-def exported(profile, to, metric=None):
-    profile.export(output := io.BytesIO(), to, metric)
-    return read(output.getvalue())
+def reopened(profile, to, metric=None):
+    return read(exported(profile, to, metric))
 
 
 def test_version_1_opens(game):
@@ -134,7 +129,7 @@ def test_each_process_counts_its_own_frames(two):
         "pid 8": 5 * MS,
     }
     assert proflens.diff(two, two, "count").old_frames == 5
-    assert exported(two.where(process=8), "tharsis").top().total == 10 * MS
+    assert reopened(two.where(process=8), "tharsis").top().total == 10 * MS
 
 
 def test_what_ran_in_a_frame(two, game):
@@ -196,7 +191,7 @@ def test_each_part_in_each_format(game, kind, to):
     part = game.part(kind)
     if to.startswith("tharsis"):
         part = part.where(process=game.info().processes[1].name)
-    again = exported(part, to)
+    again = reopened(part, to)
     if (kind, to) == ("heap", "chrome"):
         assert again.variables().rows[0].max == game.top("peak").total
     else:
@@ -208,9 +203,9 @@ def test_each_process_holds_its_memory_to_its_own_end(game):
     held = own(game, "live", "process")
     for (name, size), frames in zip(held.items(), (24, 8), strict=True):
         assert size == pytest.approx(frames * 600_000, rel=0.4)
-        alone = exported(game.where(process=name), "memtrace")
+        alone = reopened(game.where(process=name), "memtrace")
         assert own(alone, "live", "process") == {name: size}
-    both = exported(game, "memtrace")
+    both = reopened(game, "memtrace")
     assert both.top("peak").total == game.top("peak").total
     assert own(both, None, "module") == own(game, "allocated", "module") and both.data.is_python
 

@@ -10,7 +10,8 @@ from rich.cells import cell_len
 
 import proflens
 from proflens.report import units
-from support.heaps import Block, heap, read, write
+from support.heaps import Block, heap, write
+from support.profiles import read
 
 NAMES = [
     "<script>alert(1)</script>",

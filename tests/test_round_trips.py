@@ -6,7 +6,7 @@ import pytest
 
 import proflens
 from support.pprof import PprofWriter
-from support.stacks import exported, own_costs, read
+from support.profiles import exported, own, read
 
 MS = 1_000_000
 
@@ -38,7 +38,7 @@ def test_a_program_tree_keeps_what_is_hidden(shop, filters):
 
 def test_a_program_tree_keeps_the_bytes_of_no_library_apart(shop):
     profile = proflens.open(shop.with_name("cart.v8.json.zst")).where(mine=True)
-    assert own_costs(again(profile, "dart-tree"), "library") == own_costs(profile, "library")
+    assert own(again(profile, "dart-tree"), by="library") == own(profile, by="library")
 
 
 @pytest.mark.parametrize(
@@ -125,10 +125,10 @@ def test_pprof_keeps_tiers_and_processes(corpus, name):
     once = again(profile, "pprof")
     twice = again(once, "pprof")
     for by in ("tier", "thread", "process")[: 2 + (name == "two_contexts")]:
-        assert own_costs(once, by) == own_costs(twice, by) == own_costs(profile, by)
-    assert own_costs(twice, "label") == own_costs(once, "label")
+        assert own(once, by=by) == own(twice, by=by) == own(profile, by=by)
+    assert own(twice, by="label") == own(once, by="label")
     for tier in ("interpreted", "compiled"):
-        assert own_costs(once.where(tier=tier)) == own_costs(profile.where(tier=tier))
+        assert own(once.where(tier=tier)) == own(profile.where(tier=tier))
 
 
 def test_a_tier_of_a_service_is_only_a_label():
@@ -147,11 +147,11 @@ def test_the_processes_of_folded_stacks():
         "h 16",
     ]
     profile = read("\n".join(lines).encode())
-    assert own_costs(profile, "process") == {parent: 9, child: 6, "(no process)": 16}
-    assert own_costs(profile, "thread") == {"thread (1)": 1, "thread (2)": 2, "(no thread)": 28}
+    assert own(profile, by="process") == {parent: 9, child: 6, "(no process)": 16}
+    assert own(profile, by="thread") == {"thread (1)": 1, "thread (2)": 2, "(no thread)": 28}
 
 
 @pytest.mark.parametrize("by", ["name", "function"])
 def test_the_rows_of_a_type_histogram_are_its_types(corpus, by):
     profile = proflens.open(corpus / "truffle/memtracer_typehistogram.txt")
-    assert own_costs(profile, by) == own_costs(profile, "type")
+    assert own(profile, by=by) == own(profile, by="type")

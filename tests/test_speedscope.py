@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 import proflens
 from support import zones
-from support.json_formats import by_name, codes, cpu_profile, exported, load, own
+from support.json_formats import by_name, cpu_profile, load, own, problem_counts
+from support.profiles import exported
 
 MS = 1_000_000
 
@@ -90,7 +91,7 @@ def test_empty_stacks_unknown_frames_and_threads_with_one_name():
     profile = load(file(*[sampled("none", [[], [0, 9], [-1], None], [1, 2, 4, 8], "t")] * 2))
     assert own(profile) == {"(no stack)": 18, "(unknown)": 12}
     assert own(profile, by="thread") == {"t (0)": 15, "t (1)": 15}
-    assert codes(profile) == {"unknown-location": 4}
+    assert problem_counts(profile) == {"unknown-location": 4}
 
 
 def test_events_in_time_are_zones_and_beside_samples_are_stacks():
@@ -106,7 +107,7 @@ def test_a_cut_file_keeps_its_whole_stacks():
     in_stacks, in_weights = load(data[: data.index(b"2]]")]), load(data[: data.index(b"1]}")])
     assert own(in_stacks) == {"a": 1, "b": 1}
     assert own(in_weights) == {"a": 1000 * MS, "b": 1000 * MS}
-    assert codes(in_weights) == {"truncated": 1, "no-weight": 1}
+    assert problem_counts(in_weights) == {"truncated": 1, "no-weight": 1}
 
 
 @given(zones.scripts())

@@ -8,7 +8,8 @@ import pytest
 import proflens
 from proflens.model.stack_trace import EntryTag, ExecutionState, SourceSection, StackTraceEntry
 from support.pprof import PprofWriter
-from support.truffle import context, document, node, read, traces
+from support.profiles import read
+from support.truffle import context, document, node, traces
 
 SECTION = SourceSection("small.py", 12, 12, 9, 41, 209, 241)
 ENTRY = StackTraceEntry("build", SECTION, "python")

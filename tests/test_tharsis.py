@@ -12,20 +12,12 @@ from hypothesis import strategies as st
 
 import proflens
 from proflens import Event
+from support.profiles import codes, exported
 from support.zones import Recorder, chunk, game, groups, load, own_time, record, replay, scripts
 
 DATA = Path(__file__).parent / "data"
 TINY = (DATA / "tiny.tharsis").read_bytes()
 CSV = (DATA / "tiny.csv").read_bytes()
-
-
-def exported(profile, to="tharsis"):
-    profile.export(output := io.BytesIO(), to)
-    return output.getvalue()
-
-
-def codes(profile):
-    return [problem.code for problem in profile.problems]
 
 
 def zones(profile, thread=0):
@@ -46,10 +38,13 @@ def test_zones_are_read_and_written_back(script, padding):
         (zone.path[-1], zone.start, zone.end - zone.start, own_time(zone))
         for zone in replay(script)
     ]
-    assert exported(profile) == data
+    assert exported(profile, "tharsis") == data
     if data:
-        assert exported(recognised(exported(profile, "tharsis-csv"))) == data
-        assert exported(load(exported(profile, "despiker"), input_format="despiker")) == data
+        assert exported(recognised(exported(profile, "tharsis-csv")), "tharsis") == data
+        assert (
+            exported(load(exported(profile, "despiker"), input_format="despiker"), "tharsis")
+            == data
+        )
 
 
 @given(scripts(), scripts(), st.integers(1, 400))
@@ -68,7 +63,9 @@ def test_pieces_of_any_size(first, second, size):
                 snapshot = proflens.Profile(decoder.snapshot())
                 snapshots.append((snapshot, zones(snapshot)))
         whole = proflens.Profile(decoder.finish())
-        assert [exported(whole.where(thread=i)) for i in range(len(expected))] == expected
+        assert [
+            exported(whole.where(thread=i), "tharsis") for i in range(len(expected))
+        ] == expected
         assert all(zones(snapshot) == then for snapshot, then in snapshots)
 
 
@@ -86,16 +83,18 @@ def test_the_worked_example():
         Event("Checkpoint", 100_600),
     ]
     assert list(recognised(data).threads[0].events()) == events
-    assert exported(proflens.from_events(events)) == data
+    assert exported(proflens.from_events(events), "tharsis") == data
 
 
 def test_a_cut_at_any_byte_keeps_the_whole_events():
     events = list(load(TINY).threads[0].events())
-    ends = [len(exported(proflens.from_events(events[:n]))) for n in range(len(events) + 1)]
+    ends = [
+        len(exported(proflens.from_events(events[:n]), "tharsis")) for n in range(len(events) + 1)
+    ]
     for size in range(len(TINY)):
         profile, whole = load(TINY[:size]), sum(end <= size for end in ends[1:])
         assert profile.info().details["events"] == whole
-        assert exported(profile) == TINY[: ends[whole]]
+        assert exported(profile, "tharsis") == TINY[: ends[whole]]
         cuts = [p.offset for p in profile.problems if p.code in ("truncated", "trailing-zeros")]
         assert cuts == ([] if size in ends else [ends[whole]])
 
@@ -117,13 +116,13 @@ def test_an_invalid_event_keeps_what_came_before(bad, frames):
     profile = recognised(good + bad + good)
     ((code, message, offset, _),) = profile.problems
     assert (code, offset) == ("damaged", len(good)) and f"offset {len(good)}" in message
-    assert f"{len(bad + good):,} bytes" in message and exported(profile) == good
+    assert f"{len(bad + good):,} bytes" in message and exported(profile, "tharsis") == good
 
 
 @pytest.mark.parametrize("zeros", [1, 2, 9, 3_000_000])
 def test_trailing_zeros(zeros):
     profile = recognised(TINY + bytes(zeros))
-    assert codes(profile) == ["trailing-zeros"] and exported(profile) == TINY
+    assert codes(profile) == ["trailing-zeros"] and exported(profile, "tharsis") == TINY
 
 
 def test_stray_events_are_passed_over():
@@ -179,12 +178,12 @@ def test_deep_nesting_and_many_names():
         100,
         5_000_000,
     )
-    assert exported(profile) == recorder.data
+    assert exported(profile, "tharsis") == recorder.data
 
 
 def test_a_long_name_is_cut_between_characters():
     profile = proflens.from_events([("ZoneStart", 0), ("Info", 0, "é" * 200), ("ZoneEnd", 100)])
-    assert zones(recognised(exported(profile))) == [("é" * 127, 0, 100, 100)]
+    assert zones(recognised(exported(profile, "tharsis"))) == [("é" * 127, 0, 100, 100)]
 
 
 @pytest.mark.parametrize(
@@ -193,7 +192,7 @@ def test_a_long_name_is_cut_between_characters():
 def test_awkward_names_survive_csv(name):
     recorder = Recorder().zone(name, 1)
     text = exported(recorder.open(), "tharsis-csv")
-    assert exported(recognised(text)) == recorder.data
+    assert exported(recognised(text), "tharsis") == recorder.data
     assert b",=" not in text and b",-" not in text
 
 
@@ -288,14 +287,14 @@ def test_a_capture_goes_on_after_a_wrong_length():
 
 def test_an_export_leaves_open_what_it_does_not_cut():
     profile = game(5).enter("frame").zone("work", 9).open()
-    assert codes(recognised(exported(profile.where(skip=1)))) == ["open-zones"]
-    assert codes(recognised(exported(profile.where(until="50%")))) == []
+    assert codes(recognised(exported(profile.where(skip=1), "tharsis"))) == ["open-zones"]
+    assert codes(recognised(exported(profile.where(until="50%"), "tharsis"))) == []
 
 
 def test_a_lying_chunk_length_costs_nothing():
     data = bytes(game(2).data)
     profile = recognised(bytes(4) + b"\xff\xff\xff\xff" + data)
-    assert codes(profile) == ["truncated"] and exported(profile) == data
+    assert codes(profile) == ["truncated"] and exported(profile, "tharsis") == data
 
 
 def test_other_bytes_are_not_taken_for_a_stream():
@@ -357,7 +356,7 @@ def test_a_capture_on_standard_input(run):
 
 def test_an_export_holds_the_selection():
     profile = game(30).open().where(frames="10..20", group="batch*", hide="update")
-    part = recognised(exported(profile))
+    part = recognised(exported(profile, "tharsis"))
     assert not part.problems and part.frames().count == 10
     assert [r[:6] for r in part.top().rows] == [r[:6] for r in profile.top().rows]
     assert [variable.value for variable in part.threads[0].variables()] == [*range(10, 20)]

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 import proflens
 from proflens.model.tables import Source
-from support.heaps import BLOCKS, RATE, SAMPLE_BYTES, Block, heap, own_samples, read
+from support.heaps import BLOCKS, RATE, SAMPLE_BYTES, Block, heap, own_samples
+from support.profiles import read
 
 KEYS = {
     "function": lambda name, file, line: (name, file, None),

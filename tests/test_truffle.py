@@ -14,18 +14,8 @@ import proflens
 from benchmarks.makers import truffle as makers
 from proflens.formats import loading, registry
 from proflens.formats.stream import PIECE_BYTES
-from support.truffle import (
-    codes,
-    context,
-    document,
-    exported,
-    folded,
-    node,
-    own,
-    read,
-    totals_by_tier,
-    traces,
-)
+from support.profiles import codes, exported, read
+from support.truffle import context, document, folded, node, own, totals_by_tier, traces
 
 CONTEXT = context(main=[node("a", [1], node("b", [2, 0, 3]), node("c", [4]))])
 REPORT = document(CONTEXT)
@@ -81,7 +71,7 @@ def test_any_tree_is_found_read_and_written(runs, style, noise):
     data = noise.encode() + document(*runs, **style) + noise.encode()
     profile = proflens.open(Trickle(data), strict=True)
     assert folded(profile) == replay(runs)
-    written = exported(profile)
+    written = exported(profile, "truffle")
     assert replay(json.loads(written)["contexts"]) == replay(runs)
     assert folded(read(written, strict=True)) == replay(runs)
 
@@ -94,7 +84,7 @@ def test_spoilt_input_gives_a_profile_or_a_message(report, data):
     with contextlib.suppress(proflens.InputError):
         profile = read(report[:start] + data.draw(st.sampled_from(pieces)) + report[stop:])
         assert sum(row.self for row in profile.top(n=0).rows) == profile.top().total
-        assert read(exported(profile)).top().total == profile.top().total
+        assert read(exported(profile, "truffle")).top().total == profile.top().total
 
 
 def test_a_cut_document_gives_its_whole_nodes():
@@ -122,7 +112,7 @@ def test_stacks_may_be_very_deep():
     chain += '],"root_name":"f","hit_count":2}' * (depth - 1)
     data = document(context(main=[])).replace(b"[]", f"[{chain}]".encode())
     data = data.replace(b'"sample_count":0,', b"").replace(b"{", b'{"gathered_hit_times":0,', 1)
-    for profile in (read(data, strict=True), read(exported(read(data)), strict=True)):
+    for profile in (read(data, strict=True), read(exported(read(data), "truffle"), strict=True)):
         assert profile.info().details["max_depth"] == depth
         assert [row[4:6] for row in profile.top().rows] == [(2, 2)]
 
@@ -140,8 +130,12 @@ def test_the_forms_that_users_save():
 
 def test_each_context_has_its_own_period():
     profile = read(document(CONTEXT, context(1, main=[node("b", [3])])), strict=True)
-    assert own(profile, "process", "time") == {"context 0": 100e6, "context 1": 3e6}
-    assert own(read(exported(profile)), metric="time") == {"a": 10e6, "b": 53e6, "c": 40e6}
+    assert own(profile, by="process", metric="time") == {"context 0": 100e6, "context 1": 3e6}
+    assert own(read(exported(profile, "truffle")), metric="time") == {
+        "a": 10e6,
+        "b": 53e6,
+        "c": 40e6,
+    }
 
 
 @pytest.mark.parametrize(
@@ -154,7 +148,7 @@ def test_each_context_has_its_own_period():
 )
 def test_self_counts_win_a_contradiction(old, new, tiers):
     profile = read(REPORT.replace(old, new))
-    assert (own(profile), own(profile, "tier"), codes(profile)) == (OWN, tiers, ["counts"])
+    assert (own(profile), own(profile, by="tier"), codes(profile)) == (OWN, tiers, ["counts"])
 
 
 @pytest.mark.parametrize("period", [-1, "ten", 1e300, [1]])
@@ -170,8 +164,8 @@ def test_tier_count_must_add_up_in_every_node():
 
     assert totals_by_tier(tree([1, 2])) == {"a": [3, 1, 0], "b": [1, 2, 0], "c": [0, 0, 2]}
     assert tree([0, 1]).data.tier_totals is None
-    assert b'"tier_count"' not in exported(tree([0, 1]))
-    assert b'"tier_count"' not in exported(tree([1, 2]).where(ignore="c"))
+    assert b'"tier_count"' not in exported(tree([0, 1]), "truffle")
+    assert b'"tier_count"' not in exported(tree([1, 2]).where(ignore="c"), "truffle")
 
 
 def test_timed_samples_have_a_tier_only_if_their_node_has_one():
@@ -180,11 +174,14 @@ def test_timed_samples_have_a_tier_only_if_their_node_has_one():
     profile = read(document(context(main=main, other=[node("b", [1], times=[1050])])), strict=True)
     timed = [(t.time // 10**6, t.entries[0].tier) for t in traces(profile, timed=True)]
     assert timed == [(0, None), (10, 1), (30, None), (50, 0)]
-    assert own(profile, "tier") == {"0": 2, "1": 2}
+    assert own(profile, by="tier") == {"0": 2, "1": 2}
     assert (profile.data.clock_origin, profile.data.duration) == (10**9, 60 * 10**6)
     assert profile.info().details["coverage"] == 0.5
-    later = read(exported(profile.where(from_="20ms")), strict=True)
-    assert (own(later, "tier"), later.data.clock_origin) == ({"0": 1, "unknown": 1}, 1030 * 10**6)
+    later = read(exported(profile.where(from_="20ms"), "truffle"), strict=True)
+    assert (own(later, by="tier"), later.data.clock_origin) == (
+        {"0": 1, "unknown": 1},
+        1030 * 10**6,
+    )
 
 
 def test_hit_times_that_do_not_fit_are_left_out():
@@ -193,14 +190,14 @@ def test_hit_times_that_do_not_fit_are_left_out():
 
 
 def test_samples_that_lose_their_whole_stack_are_still_written():
-    again = read(exported(read(REPORT).where(hide="re:^[ab]$")), strict=True)
+    again = read(exported(read(REPORT).where(hide="re:^[ab]$"), "truffle"), strict=True)
     assert own(again) == {"(no stack)": 6, "c": 4}
 
 
 def test_a_written_tree_has_a_limit(monkeypatch):
     monkeypatch.setenv("PROFLENS_MAX_RESULT_ROWS", "3")
     with pytest.raises(proflens.LimitError):
-        exported(read(REPORT))
+        exported(read(REPORT), "truffle")
 
 
 @pytest.mark.parametrize(

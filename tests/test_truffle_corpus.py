@@ -5,7 +5,8 @@ from collections import Counter
 import pytest
 
 import proflens
-from support.truffle import exported, folded, own, read, totals_by_tier, traces
+from support.profiles import exported, read
+from support.truffle import folded, own, totals_by_tier, traces
 from support.truffle_reports import read_report
 
 SAME_RUN = [
@@ -46,8 +47,8 @@ def test_the_samplers_figures(load, name):
     assert details["max_depth"] == expected["max_depth"]
     assert details["locations"] == expected["entries"]
     assert details["threads"] == len(expected["threads"])
-    assert own(profile, "thread") == {k: n for k, n in expected["threads"].items() if n}
-    assert own(profile, "tier") == expected["self_by_tier"]
+    assert own(profile, by="thread") == {k: n for k, n in expected["threads"].items() if n}
+    assert own(profile, by="tier") == expected["self_by_tier"]
     assert ranking(profile) == expected["top_self"]
     assert ranking(profile, column="total") == expected["top_total"]
     rows = [list(row[:6]) for row in profile.top(n=0).rows if row.self]
@@ -71,7 +72,7 @@ def test_totals_by_tier_are_kept_only_where_they_are_right(load, name, generatio
     assert (profile.data.tier_totals is None) == (generation == "B")
     if generation == "C":
         assert totals_by_tier(profile) == expected["total_by_tier"]
-        assert totals_by_tier(read(exported(profile))) == expected["total_by_tier"]
+        assert totals_by_tier(read(exported(profile, "truffle"))) == expected["total_by_tier"]
 
 
 def of_context(profile, table):
@@ -120,7 +121,7 @@ def test_tree_is_the_real_call_tree(load, corpus, name):
     for table in tables:
         selected = of_context(profile, table)
         assert by_path(selected.tree(n=0).rows) == by_path(table.rows)
-        threads = own(selected, "thread")
+        threads = own(selected, by="thread")
         rows = [row for t in threads for row in of_thread(selected, t).tree(n=0).rows]
         assert Counter((r.name, r.depth, r.self, r.total) for r in rows) == Counter(
             (r.name, r.depth, r.self, r.total) for r in table.rows
@@ -141,9 +142,9 @@ def test_self_tiers_are_the_real_histograms(load, corpus):
 @pytest.mark.parametrize("name", [name for name in SAMPLER if name != "derived_v20"])
 def test_export_reads_back_the_same(load, name):
     profile, _ = load(name)
-    again = read(exported(profile), strict=True)
+    again = read(exported(profile, "truffle"), strict=True)
     assert again.top("time", n=0).rows == profile.top("time", n=0).rows
-    assert own(again, "process") == own(profile, "process")
+    assert own(again, by="process") == own(profile, by="process")
     assert folded(again) == folded(profile)
     assert again.data.clock_origin == profile.data.clock_origin
     assert Counter(traces(again, timed=True)) == Counter(traces(profile, timed=True))
@@ -151,8 +152,8 @@ def test_export_reads_back_the_same(load, name):
 
 def test_the_oldest_generation_is_written_with_tiers(load):
     profile, expected = load("derived_v20")
-    again = read(exported(profile), strict=True)
-    assert own(again, "tier") == dict(zip("20", expected["self_by_tier"].values(), strict=True))
+    again = read(exported(profile, "truffle"), strict=True)
+    assert own(again, by="tier") == dict(zip("20", expected["self_by_tier"].values(), strict=True))
     assert again.info().details["generation"] == "C"
 
 
@@ -168,7 +169,7 @@ def test_the_cpu_tracers_figures(load, name):
     assert profile.top("count").total == expected["total"]
     assert profile.info().details["locations"] == expected["entries"]
     states = {state: expected[state] for state in ("interpreted", "compiled") if expected[state]}
-    assert own(profile, "tier") == states
+    assert own(profile, by="tier") == states
     assert ranking(profile) == expected["top_count"]
     counts = Counter()
     for [entry], weight, _, _ in traces(profile):

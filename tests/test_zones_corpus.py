@@ -9,6 +9,7 @@ import pytest
 
 import proflens
 from proflens.formats.stream import Stream
+from support.profiles import exported
 
 DATA = Path(__file__).parent / "data"
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -36,11 +37,6 @@ def path(request, name):
 
 def beside(path, what):
     return json.loads(path.with_name(f"{path.name.split('.')[0]}.{what}.json").read_text())
-
-
-def exported(profile, to):
-    profile.export(output := io.BytesIO(), to)
-    return output.getvalue()
 
 
 def check_zones(profile, expected):

@@ -1,19 +1,14 @@
 """Recordings put together by hand, from the container's layout."""
 
-import io
 import json
 import struct
 import zlib
 
-import proflens
 from proflens.wire.container import BLOCK, HEADER, MAGIC, MARKER, SECTION, Section
+from support.profiles import read
 from support.zones import Recorder
 
 MS = 1_000_000
-
-
-def read(data, **options):
-    return proflens.open(io.BytesIO(data), **options)
 
 
 def split(data):

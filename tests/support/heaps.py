@@ -1,12 +1,11 @@
 """Heap profiles described block by block, and plain-Python answers about them."""
 
-import io
 from collections import Counter
 from dataclasses import dataclass
 
 from hypothesis import strategies as st
 
-import proflens
+from support.profiles import read
 from support.trace_writer import TraceWriter, frame
 
 RATE = 0.001
@@ -63,10 +62,6 @@ def write(blocks, rate=RATE, **options):
         else:
             (writer.promote if step == 1 else writer.collect)(time, ids[index])
     return writer.finish()
-
-
-def read(data, **options):
-    return proflens.open(io.BytesIO(data), **options)
 
 
 def heap(*blocks, **options):

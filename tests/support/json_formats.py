@@ -1,19 +1,14 @@
 """Shortcuts for the tests of formats that are JSON."""
 
-import io
 import json
+from functools import partial
 
-import proflens
+from support import profiles
 
 
 def load(document, input_format=None):
     data = document if isinstance(document, bytes) else json.dumps(document).encode()
-    return proflens.open(io.BytesIO(data), input_format=input_format)
-
-
-def exported(profile, to, metric=None):
-    profile.export(output := io.BytesIO(), to, metric)
-    return output.getvalue()
+    return profiles.read(data, input_format=input_format)
 
 
 def by_name(profile, metric=None, by="name"):
@@ -23,11 +18,10 @@ def by_name(profile, metric=None, by="name"):
     }
 
 
-def own(profile, metric=None, by="name"):
-    return {name: pair[0] for name, pair in by_name(profile, metric, by).items() if pair[0]}
+own = partial(profiles.own, by="name")
 
 
-def codes(profile):
+def problem_counts(profile):
     return {problem.code: problem.occurrences for problem in profile.problems}
 
 

@@ -27,10 +27,6 @@ _NUMBERS = [0, 1, 2, -1, 2**31 - 1, 2**31, 2**62, 2**63 - 1, -(2**63)]
 _VALUES = [*_NUMBERS, None, True, 0.0, 1e-320, 1e300, float("nan"), "", "heap", "peak", [], {}]
 
 
-def read(data):
-    return proflens.open(io.BytesIO(data))
-
-
 def exported(profile, to="parquet"):
     profile.export(output := io.BytesIO(), to)
     return output.getvalue()

@@ -1,26 +1,10 @@
-"""Profiles of samples read from bytes, and their costs beside plain-Python ones."""
+"""The costs of a profile of samples, beside plain-Python ones."""
 
-import io
 from collections import Counter
-
-import proflens
-
-
-def read(data, **options):
-    return proflens.open(io.BytesIO(data), **options)
-
-
-def exported(profile, to, metric=None):
-    profile.export(output := io.BytesIO(), to, metric)
-    return output.getvalue()
 
 
 def costs(profile, by="function", metric=None):
     return {row.name: (row.self, row.total) for row in profile.top(metric, by, n=0).rows}
-
-
-def own_costs(profile, by="function", metric=None):
-    return {name: own for name, (own, _) in costs(profile, by, metric).items() if own}
 
 
 def replayed(samples):
@@ -35,7 +19,3 @@ def replayed(samples):
 
 def top_ten(amounts):
     return [list(row) for row in sorted(amounts.items(), key=lambda row: (-row[1], row[0]))[:10]]
-
-
-def codes(profile):
-    return [problem.code for problem in profile.problems]

@@ -1,13 +1,13 @@
 """Makes the sampler's JSON from a description, and reads figures out of a profile."""
 
-import io
 import json
 from collections import Counter
+from functools import partial
 
-import proflens
 from proflens.analysis.selection import Selection
 from proflens.api.stack_traces import stack_traces
 from proflens.model.sums_kernel import sum_by
+from support import profiles
 
 
 def node(name, tiers=(), *children, times=(), tier_count=None, line=1):
@@ -38,15 +38,6 @@ def document(*contexts, **style):
     return json.dumps(report, **(style or {"separators": (",", ":")})).encode() + b"\n"
 
 
-def read(data, **options):
-    return proflens.open(io.BytesIO(data), **options)
-
-
-def exported(profile, metric=None):
-    profile.export(output := io.BytesIO(), "truffle", metric)
-    return output.getvalue()
-
-
 def traces(profile, timed=False):
     data = profile.data.with_times() if timed else profile.data
     return list(stack_traces(Selection(data, profile.query)))
@@ -61,12 +52,7 @@ def folded(profile):
     return counts
 
 
-def own(profile, by="name", metric=None):
-    return {row.name: row.self for row in profile.top(metric, by, n=0).rows if row.self}
-
-
-def codes(profile):
-    return [problem.code for problem in profile.problems]
+own = partial(profiles.own, by="name")
 
 
 def totals_by_tier(profile):
