@@ -143,7 +143,7 @@ def test_threads_by_name_and_with_any_id():
     events = [event("X", "a", n, 1, pid=pid, tid=tid) for n, (pid, tid) in enumerate(ids)]
     events += [event("M", "thread_name", 0, tid=2**70 + n, args={"name": "pool"}) for n in (0, 1)]
     events.append(event("M", "process_name", 0, args={"name": "app"}))
-    assert own(load(events), "count", "thread") == {
+    assert own(load(events), "count", by="thread") == {
         f"app: pool (1/{2**70})": 1,
         f"app: pool (1/{2**70 + 1})": 1,
         "process gpu: thread queue": 1,
