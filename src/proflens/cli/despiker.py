@@ -8,8 +8,8 @@ from typing import IO, TYPE_CHECKING
 import click
 
 import proflens
+from proflens.cli.serving import has_screen, serve, serving_options
 from proflens.cli.session import tell
-from proflens.cli.view import has_screen, serve, serving_options
 from proflens.model import limits
 from proflens.model.errors import ProflensError, QueryError
 from proflens.model.query import Query

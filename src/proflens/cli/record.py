@@ -15,7 +15,7 @@ from click.core import ParameterSource
 
 from proflens.api.programs import find_command
 from proflens.cli import options
-from proflens.cli.view import serving_options
+from proflens.cli.serving import serving_options
 from proflens.model import defaults
 from proflens.model.errors import ProflensError, QueryError
 

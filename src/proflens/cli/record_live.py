@@ -12,8 +12,9 @@ from typing import NoReturn
 import click
 
 from proflens.api.programs import end_with_parent
+from proflens.cli.serving import has_screen
 from proflens.cli.session import tell
-from proflens.cli.view import has_screen, view
+from proflens.cli.view import view
 from proflens.model.errors import ProflensError
 from proflens.server.listening import Listener
 
