@@ -78,6 +78,13 @@ export function update(changes: Changes, replace = false): void {
   implied = {};
 }
 
+/** Adds a value to a key that may have several, or removes it if it is there. */
+export function toggle(key: string, value: number | null): void {
+  const values = current().getAll(key);
+  const others = values.filter((other) => other !== `${value}`);
+  update({ [key]: others.length < values.length ? others : [...others, `${value}`] });
+}
+
 function changed(before: URLSearchParams, changes: Changes): URLSearchParams {
   const values = new URLSearchParams(before);
   for (const [key, value] of Object.entries(changes)) {

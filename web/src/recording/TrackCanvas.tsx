@@ -11,7 +11,7 @@ import { rowsAround } from "../kinds/zones/useScene";
 import { Answered } from "../parts/Answered";
 import { Tooltip } from "../parts/Tooltip";
 import { useAnswer } from "../source";
-import { FILTER, imply, type Pairs, update } from "../state";
+import { FILTER, imply, type Pairs, toggle, update } from "../state";
 import { duration } from "../units";
 import { bandOf, draw, type Hit, hitAt, type Shot, sceneOf, titleOf } from "./draw";
 import { toPart } from "./parts";
@@ -124,10 +124,6 @@ export function TrackCanvas({ selection }: Pick<Shot, "selection">) {
     if (start < end) update(ofPeriod(state, start, end));
   };
 
-  const toggle = (key: string, value: number | null) => {
-    const others = state.all(key).filter((other) => other !== `${value}`);
-    update({ [key]: others.length < state.all(key).length ? others : [...others, `${value}`] });
-  };
   /** What a click on a heading does, if anything. */
   const headingAction = (track: Track): [string, () => void] | null => {
     if (!shot || about.saved) return null;

@@ -5,7 +5,7 @@ import { ROW } from "../../drawing/boxes";
 import { penOf, useSize } from "../../drawing/canvas";
 import { Answered } from "../../parts/Answered";
 import { Tooltip } from "../../parts/Tooltip";
-import { update } from "../../state";
+import { toggle, update } from "../../state";
 import { draw, type Hit, hitAt, RULER, type Shot, scaleOf, topOf } from "./draw";
 import { HitFacts } from "./HitFacts";
 import type { Band, Frame, Scene } from "./payloads";
@@ -69,10 +69,6 @@ export function Timeline({ frame }: { frame: Frame | null | undefined }) {
   const isOpened = (band: Band) => state.all("open").includes(`${band.thread}`);
   const canFold = (band: Band) =>
     !about.saved && (band.more_lanes + band.more_traces > 0 || isOpened(band));
-  const fold = (band: Band) => {
-    const others = state.all("open").filter((thread) => thread !== `${band.thread}`);
-    update({ open: isOpened(band) ? others : [...others, `${band.thread}`] });
-  };
   const press = useRef<{ x: number; y: number; isDrag: boolean } | null>(null);
   const onPointerMove = (event: PointerEvent) => {
     const from = event.buttons ? press.current : null;
@@ -91,7 +87,7 @@ export function Timeline({ frame }: { frame: Frame | null | undefined }) {
     clearTimeout(clickTimer.current);
     if (!scene || !hit) return;
     if (hit.kind === "frame") update(atFrame(scene.frames.number[hit.index]));
-    if (hit.kind === "band" && canFold(hit.band)) fold(hit.band);
+    if (hit.kind === "band" && canFold(hit.band)) toggle("open", hit.band.thread);
     if (hit.kind !== "box") return;
     const [start, end] = [scene.boxes.start[hit.index], scene.boxes.end[hit.index]];
     const name = scene.names[scene.boxes.name[hit.index]];
