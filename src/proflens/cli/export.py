@@ -1,13 +1,12 @@
 """The command that writes files."""
 
-import sys
 from typing import Any
 
 import click
 
 from proflens.cli import options
 from proflens.cli.options import ReportCommand
-from proflens.cli.session import Session, writing_output
+from proflens.cli.session import Session, export_target, writing_output
 
 
 @click.command(cls=ReportCommand)
@@ -61,6 +60,5 @@ def export(
     # The old run is first, as for diff, which decides whose side file is whose.
     *old, profile = session.open_all(*([] if baseline is None else [[baseline]]), files)
     problems = problems_met([profile, *old], to, given["metric"], given["by"], given["at"])
-    with writing_output(problems):
-        target = sys.stdout.buffer if output == "-" else output
+    with writing_output(problems), export_target(output) as target:
         profile.export(target, to, baseline=old[0] if old else None, **given)
