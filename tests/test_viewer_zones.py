@@ -297,6 +297,16 @@ def test_the_blamed_zone_is_found_deep_in_one_of_many_threads(window, tmp_path):
         assert told.startswith("work\nTime\n9.00 ms")
 
 
+def test_a_click_on_a_deep_thread_unfolds_it_and_another_folds_it(window, tmp_path):
+    for thread, depth in enumerate((30, 2)):
+        (tmp_path / f"profile{thread}.raw.prof").write_bytes(nested(depth).data)
+    with served(tmp_path) as server:
+        window.open(server.url, ("view", "frames"))
+        for opened in ("0", None):
+            window.page.locator(CANVAS).click(position={"x": 400, "y": row_at(0)})
+            assert state_of(window.settle()).get("open") == opened
+
+
 def test_a_saved_page_zooms_in_on_the_worst_frames(window, tmp_path):
     proflens.open(GAME).export(path := tmp_path / "game.html", "html")
     window.open(path.as_uri()).page.get_by_role("button", name="Frame 203").click()
