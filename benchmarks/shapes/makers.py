@@ -23,7 +23,8 @@ from proflens.model.zone_recording import ZoneRecording
 from proflens.model.zones import FIRST_NAME, Log, Step
 
 _MICROSECOND, _MILLISECOND = 1000, 1_000_000
-_ZONES_OF_FRAME = 100
+_ZONES_OF_FRAME = 50
+_BETWEEN_FRAMES = (Step.LEAVE, Step.INT, Step.ENTER)
 
 
 def _heap(to: str, program: Program, path: Path) -> None:
@@ -70,13 +71,14 @@ def _zones(to: str, program: Program, path: Path) -> None:
         recording.zone_names.code_of(name.encode())
     recording.variable_names.code_of(b"entities")
     depth = depths(program.stacks.parent)
-    step, row = boundaries(np.arange(1, len(depth), dtype=np.int32), depth)
-    name = program.stacks.location[row + 1] + FIRST_NAME - 1
-    starts = np.flatnonzero((step == Step.ENTER) & (depth[row + 1] == 2))
-    cuts = starts[1:][np.diff(starts // (2 * _ZONES_OF_FRAME)) > 0]
-    step = np.insert(step, cuts.repeat(3), np.tile([Step.LEAVE, Step.INT, Step.ENTER], len(cuts)))
-    name = np.insert(name, cuts.repeat(3), FIRST_NAME)
-    for thread in range(program.threads):
+    for thread, nodes in enumerate(np.split(np.arange(2, len(depth)), program.threads)):
+        nodes = np.append(1, nodes).astype(np.int32)
+        step, row = boundaries(np.arange(len(nodes), dtype=np.int32), depth[nodes])
+        name = program.stacks.location[nodes[row]] + FIRST_NAME - 1
+        starts = np.flatnonzero((step == Step.ENTER) & (depth[nodes[row]] == 2))
+        cuts = starts[1:][np.diff(starts // (2 * _ZONES_OF_FRAME)) > 0].repeat(len(_BETWEEN_FRAMES))
+        step = np.insert(step, cuts, np.resize(_BETWEEN_FRAMES, len(cuts)))
+        name = np.insert(name, cuts, FIRST_NAME)
         time = np.cumsum(100 * random.geometric(0.1, len(step)))
         time[len(time) // 2 :] += 50 * _MILLISECOND * (thread == 0)
         recording.thread(thread).add(Log(step, time, name, random.integers(100, size=len(step))))
@@ -140,10 +142,9 @@ def _write_graph(
 
 
 def _events(program: Program) -> tuple[np.ndarray, Category]:
-    nodes = np.arange(1, len(program.stacks), dtype=np.int32)
-    threads = np.arange(program.threads, dtype=np.int32)
-    names = [f"worker-{thread}" for thread in range(program.threads)]
-    return nodes.repeat(len(threads)), Category(np.tile(threads, len(nodes)), names)
+    nodes = np.arange(2, len(program.stacks), dtype=np.int32)
+    threads = np.arange(program.threads, dtype=np.int32).repeat(len(nodes) // program.threads)
+    return nodes, Category(threads, [f"worker-{thread}" for thread in range(program.threads)])
 
 
 def _locations(program: Program) -> Locations:

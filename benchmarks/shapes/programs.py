@@ -9,14 +9,14 @@ import numpy as np
 from proflens.model.stack_kernel import StackBuilder
 from proflens.model.tables import Stacks
 
-_EVENTS_OF_THREAD = 250
+_EVENTS_OF_TASK, _TASKS_OF_THREAD = 50, 5
 
 
 class Program(NamedTuple):
     stacks: Stacks
-    """Location 1 is the outermost call of every stack, and location 2 is one of its callees."""
+    """Location 1 is the outermost call of every stack."""
     threads: int = 1
-    """Each of them runs every stack once, in the tree's order."""
+    """They take equal runs of the stacks from 2 on, and each stack has one event."""
 
     @property
     def names(self) -> list[str]:
@@ -47,9 +47,14 @@ def names(size: int) -> Program:
 
 
 def threads(size: int) -> Program:
-    location = np.arange(_EVENTS_OF_THREAD - 1) + 2
-    program = _program(_callers(len(location)) + 1, location)
-    return program._replace(threads=size // _EVENTS_OF_THREAD)
+    """Each thread runs a few tasks, which have names of their own but make the same calls."""
+    count = size // _EVENTS_OF_TASK // _TASKS_OF_THREAD
+    tasks = np.arange(count * _TASKS_OF_THREAD)[:, None]
+    calls = np.arange(_EVENTS_OF_TASK)
+    parent = 2 + _EVENTS_OF_TASK * tasks + np.append(0, _callers(len(calls) - 1))
+    location = np.where(calls, calls + 1, 1 + len(calls) + tasks)
+    program = _program(np.where(calls, parent, 1).ravel(), location.ravel())
+    return program._replace(threads=count)
 
 
 SHAPES: dict[str, Callable[[int], Program]] = {

@@ -47,7 +47,7 @@ def commands(kind: str, shape: str, path: Path) -> dict[str, list[str]]:
     lines = each_command(texts, path)
     lines |= {"check": ["check", file, f"--budget={budget}"], "sql": ["sql", file, _SQL]}
     if kind == "size":
-        lines["why"] = ["why", file, "handle_7" if shape == "names" else "serve"]
+        lines["why"] = ["why", file, "handle_7"]
     formats = ["svg", "html", "parquet", *_OWN_FORMATS[kind]]
     formats += ["dart-tree"] * ((kind, shape) == ("size", "names"))
     # These spell out every stack, which for a chain is the square of its length. It is refused.
@@ -72,7 +72,7 @@ def seconds_once_loaded(path: Path) -> dict[str, dict[str, float]]:
 def calls(profile: proflens.Profile) -> Calls:
     """`diff` is of two profiles that share their tables."""
     data, kind = profile.data, profile.kind
-    filters = {"where": "handle_1"} if kind == "size" else {"focus": "serve", "ignore": "handle_1"}
+    filters = {"where": "handle_1"} if kind == "size" else {"focus": "handle", "ignore": "handle_1"}
     found: Calls = {
         "info": profile.info,
         "top": profile.top,

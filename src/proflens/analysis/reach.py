@@ -1,5 +1,6 @@
 """What a graph's root leads to, given that dispatch reaches only classes that are allocated."""
 
+from bisect import bisect_right
 from typing import NamedTuple
 
 import numpy as np
@@ -54,16 +55,16 @@ class Reach:
         """From the root to the nearest goal. At a gate, it follows whichever came last."""
         order, reached_by = self._search(is_goal)
         order = order[order < len(is_goal)]
-        names, chain = self._graph.edge_name, []
-        node = next(iter(order[is_goal[order]].tolist()), None)
-        while node is not None:
-            edge = reached_by.item(node)
-            source = int(np.searchsorted(self._first_edge, edge, side="right")) - 1
-            via = names(edge) if names and node else "dispatch" * (source >= len(is_goal))
-            if node < len(is_goal):
-                chain.append(Step(node, via or None))
-            node = source if node else None
-        return chain[::-1]
+        nodes = order[is_goal[order]][:1].tolist()
+        while nodes and nodes[-1]:
+            nodes.append(bisect_right(self._first_edge.data, reached_by.item(nodes[-1])) - 1)
+        nodes.reverse()
+        if self._graph.edge_names:
+            vias = self._graph.edge_names(reached_by[nodes[1:]].astype(np.int64)).texts()
+        else:
+            vias = ["dispatch" * (source >= len(is_goal)) for source in nodes[:-1]]
+        steps = zip(nodes, ["", *vias], strict=False)
+        return [Step(node, via or None) for node, via in steps if node < len(is_goal)]
 
     def _search(self, is_end: Mask) -> tuple[Indices, Indices]:
         ends = np.pad(is_end, (0, len(self._role) - len(is_end))).view(np.uint8)

@@ -34,7 +34,7 @@ class Graph:
     """Whether a node is its unit, rather than something that the unit uses."""
     size: Counts
     """The bytes of the profile that go with each node."""
-    edge_name: Callable[[int], str] | None = None
+    edge_names: Callable[[Integers], Category] | None = None
     ids: Counts | None = None
     """The numbers that objects go by, in this and in other snapshots of one process."""
     dominators: "DominatorTree | None" = None

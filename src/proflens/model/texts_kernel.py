@@ -10,10 +10,11 @@ from cython.cimports.proflens.model.views import I32s, I64s, U8s
 from proflens.model.arrays import Indices, Mask
 
 
-def number_texts(texts: Iterable[str]) -> tuple[Indices, list[str]]:
+def number_texts(texts: Iterable[Any]) -> tuple[Indices, list[Any]]:
     """Each text's number, in the order that they are first met, and the text of each number.
 
     A dictionary does the same, but takes several times as long once it outgrows the caches.
+    Anything else that can be hashed will do for a text.
     """
     row: cython.Py_ssize_t
     slot: cython.Py_ssize_t

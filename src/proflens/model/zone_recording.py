@@ -17,7 +17,7 @@ from proflens.model.profile import Metric, Noise, ProfileData
 from proflens.model.stack_kernel import StackBuilder
 from proflens.model.tables import NO_STACK, Category, Events, Locations, Source
 from proflens.model.zone_kernel import ZoneBuilder
-from proflens.model.zones import FIRST_NAME, LATEST_TIME, Thread, Zones, text_of
+from proflens.model.zones import FIRST_NAME, LATEST_TIME, Thread, Zones, texts_of
 
 _Scalar = TypeVar("_Scalar", bound=np.generic)
 
@@ -75,7 +75,7 @@ class ZoneRecording:
         if self.full_names:
             zone_names = [self.full_names.get(name, name) for name in zone_names]
             variable_names = [self.full_names.get(name, name) for name in variable_names]
-        locations = Locations.named([NO_STACK, *map(text_of, zone_names[1:])])
+        locations = Locations.named([NO_STACK, *texts_of(zone_names[1:])])
         count = len(node)
         return ProfileData(
             format=format_name,

@@ -1,8 +1,8 @@
 """What zone profiles hold beside their events, and the log that they are made from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -106,3 +106,7 @@ class Zones(NamedTuple):
 
 def text_of(name: bytes) -> str:
     return name.decode(errors="replace")
+
+
+def texts_of(names: Iterable[bytes]) -> Iterator[str]:
+    return map(bytes.decode, names, repeat("utf-8"), repeat("replace"))

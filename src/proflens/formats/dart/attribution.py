@@ -13,6 +13,7 @@ from proflens.model.problems import ProblemLog
 from proflens.model.size import FIRST_NAMES, ROOT, SHARED, STUBS, UNKNOWN, Units, levels_of
 from proflens.model.stack_kernel import StackBuilder
 from proflens.model.tables import Category, Tag
+from proflens.model.texts_kernel import containing
 
 _KINDS = {
     "Library": Tag.LIBRARY,
@@ -136,7 +137,7 @@ class _Structure:
         holder[is_closure] = self._edges_of(edges["data_"][is_closure])["parent_function_"]
         graph = self._graph
         names = graph.names_of("Function")
-        if not is_closure.any() and any(map(str.startswith, names, repeat("<anonymous closure"))):
+        if not is_closure.any() and containing(names, "<anonymous closure").any():
             problems.add(
                 "unknown-layout",
                 "no closure names its function, perhaps from a newer SDK; closures are listed "

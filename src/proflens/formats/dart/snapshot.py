@@ -70,6 +70,6 @@ def _profile(graph: HeapGraph, options: ReadOptions) -> ProfileData:
         stack=profile.events.stack,
         is_definition=is_definition,
         size=graph.size,
-        edge_name=Category(graph.edge_label, graph.name.names).text,
+        edge_names=Category(graph.edge_label, graph.name.names).take,
     )
     return dataclasses.replace(profile, objects=objects)

@@ -244,7 +244,7 @@ def _graph(cells: Cells, tree: tuple[Locations, Stacks], stored: header.Graph) -
         stack=cells.indices(stored.stack, "objects", rows, len(stacks)),
         is_definition=cells.flags(stored.is_definition, "objects", rows),
         size=cells.amounts(stored.size, "objects", rows),
-        edge_name=names.text if names else None,
+        edge_names=names.take if names else None,
         ids=_if_any(partial(cells.integers, what="objects", rows=rows, least=-NEVER), stored.ids),
         dominators=DominatorTree.of(first_edge, target) if stored.has_dominators else None,
     )

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from proflens.formats.parquet.header import (
 from proflens.model.columns import Columns, Nullable, unused_name
 from proflens.model.tables import Category
 
-_GROUP_ROWS = 1 << 18
+_GROUP_ROWS, _BATCH_ROWS = 1 << 18, 1 << 14
 _TEXT = pa.dictionary(pa.int32(), pa.large_string())
 _OWN = "_proflens"
 _MOST_SLOTS = 12
@@ -65,7 +66,9 @@ class Sheet:
     def texts(self, texts: Sequence[str] | Sequence[bytes]) -> Span:
         if id(texts) not in self._placed:
             section, column = self._room(len(texts), [TEXT_COLUMN])
-            encoded = [t.encode(errors="surrogatepass") if isinstance(t, str) else t for t in texts]
+            encoded: Sequence[Any] = texts
+            if texts and isinstance(texts[0], str):
+                encoded = list(map(str.encode, encoded, repeat("utf-8"), repeat("surrogatepass")))
             self._types[column] = pa.large_binary()
             section.arrays[column] = byte_strings(encoded, pa.large_binary())
             self._placed[id(texts)] = texts, Span(section.first, len(texts), column)
@@ -82,6 +85,7 @@ class Sheet:
             column_encoding=dict.fromkeys(integers, "DELTA_BINARY_PACKED"),
             write_statistics=["kind", "table_name", "start_time"],
             write_page_checksum=True,
+            write_batch_size=_BATCH_ROWS,
         ) as writer:
             for group in self._groups(schema):
                 writer.write_table(group, _GROUP_ROWS)

@@ -145,7 +145,7 @@ class _Writer:
         if graph is None:
             return None
         is_shared = graph.locations is part.locations and graph.stacks is part.stacks
-        names = graph.edge_name and Category.of(map(graph.edge_name, range(len(graph.target))))
+        names = graph.edge_names and graph.edge_names(np.arange(len(graph.target))).compact()
         return header.Graph(
             first_edge=self._numbers(graph.first_edge),
             target=self._numbers(graph.target),

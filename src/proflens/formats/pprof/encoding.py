@@ -1,6 +1,8 @@
 """Encodes a field for many messages at once, as columns to be joined."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import count, repeat
 from typing import Any
 
 import numpy as np
@@ -35,13 +37,13 @@ class Strings:
     """The table that all texts are indices into."""
 
     def __init__(self) -> None:
-        self._index = {"": 0}
+        self._index: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
 
     def index(self, text: str) -> int:
-        return self._index.setdefault(text, len(self._index))
+        return self._index[text]
 
     def indices(self, texts: Iterable[str]) -> Integers:
-        return np.fromiter(map(self.index, texts), np.int64)
+        return np.fromiter(map(self._index.__getitem__, texts), np.int64)
 
     def pieces(self) -> Pieces:
-        return Pieces.of([text.encode(errors="replace") for text in self._index])
+        return Pieces.of([*map(str.encode, self._index, repeat("utf-8"), repeat("replace"))])

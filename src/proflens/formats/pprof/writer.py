@@ -134,8 +134,8 @@ def _places(profile: ProfileData, strings: Strings) -> bytes:
     used = np.flatnonzero(is_used)
 
     def indices(texts: Category) -> Integers:
-        codes, examples = number_rows(texts.codes[used])
-        return strings.indices(map(texts.text, used[examples].tolist()))[codes]
+        codes, names = texts.take(used).compact()
+        return strings.indices(names).take(codes)
 
     names, files, line = indices(locations.name), indices(locations.file), locations.line[used]
     start_line = line * (locations.tag[used] == Tag.FUNCTION)

@@ -1,7 +1,9 @@
 """One JSON report as columns, with a row for each context, thread, node or traced element."""
 
+from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from itertools import repeat
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
@@ -11,9 +13,10 @@ from proflens.formats.truffle.fields import Field, Role
 from proflens.formats.truffle.scan_kernel import Scanner
 from proflens.model.arrays import Indices, Integers, Mask
 from proflens.model.errors import InputError
-from proflens.model.places import Place, locations_of
+from proflens.model.places import locations_of
 from proflens.model.problems import Problem
-from proflens.model.tables import Locations
+from proflens.model.tables import Category, Locations, Tag
+from proflens.model.texts_kernel import number_texts
 
 UNKNOWN_NAME = "<Unknown>"
 LARGEST_SUM = 2**62
@@ -105,14 +108,11 @@ class Document:
         keys = self._codes(Field.ROOT_NAME) << 32 | self._codes(Field.SOURCE_SECTION)
         pairs, pair_of_row = np.unique(keys[is_located], return_inverse=True)
         names = [UNKNOWN_NAME if text is None else str(text) for text in self._texts]
-        code_of: dict[Place, int] = {}
-        codes = [
-            code_of.setdefault(_place(names[key >> 32], sections[key & 0xFFFFFFFF]), len(code_of))
-            for key in pairs.tolist()
-        ]
+        sections = list(map(sections.__getitem__, (pairs & 0xFFFFFFFF).tolist()))
+        codes, places = number_texts(_places(Category(pairs >> 32, names).texts(), sections))
         location = np.zeros(len(self), np.int32)
-        location[is_located] = np.array(codes, np.int32)[pair_of_row] + 1
-        return locations_of(list(code_of)), location
+        location[is_located] = codes[pair_of_row] + 1
+        return locations_of(places), location
 
     @cached_property
     def _texts(self) -> list[_Scalar]:
@@ -130,13 +130,17 @@ def _decode(texts: list[bytes], missing: bytes, shape: type[_Shape]) -> _Shape:
     return json_input.decode(array.decode(errors="replace"), shape, "Truffle's JSON")
 
 
-def _place(name: str, section: _Section) -> Place:
-    return Place(
-        name,
-        section.path or section.source_name or "",
-        section.start_line or 0,
-        section.start_column or 0,
-        section.end_line or 0,
-        section.end_column or 0,
-        language=section.language or "",
+def _places(names: list[str], sections: list[_Section]) -> Iterator[Any]:
+    """Plain tuples with the fields of `Place`, which would take several times as long to make."""
+    return zip(
+        names,
+        [each.path or each.source_name or "" for each in sections],
+        [each.start_line or 0 for each in sections],
+        [each.start_column or 0 for each in sections],
+        [each.end_line or 0 for each in sections],
+        [each.end_column or 0 for each in sections],
+        repeat(Tag.FUNCTION.value),
+        [each.language or "" for each in sections],
+        repeat(""),
+        strict=False,
     )

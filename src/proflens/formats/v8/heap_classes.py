@@ -9,6 +9,7 @@ from proflens.formats.heap_graph import HeapGraph
 from proflens.model.arrays import Indices
 from proflens.model.size import OTHER
 from proflens.model.tables import Category, Locations
+from proflens.model.texts_kernel import which
 
 _NAMED_TYPES = ("object", "native")
 
@@ -45,7 +46,7 @@ def classes_of(graph: HeapGraph) -> tuple[Locations, Indices]:
     locations = replace(
         Locations.named(names),
         name=name,
-        is_library=np.array([bool(_BUILT_IN.fullmatch(each)) for each in names]),
+        is_library=which(_BUILT_IN.fullmatch, names),
         owners={"class": name},
     )
     return locations, row_of_key.take(keys)

@@ -7,19 +7,26 @@ import numpy as np
 from proflens.formats.heap_graph import INDEXED_EDGES, HeapGraph
 from proflens.model.arrays import Indices, Integers, Mask
 from proflens.model.graph_kernel import breadth_first
+from proflens.model.tables import Category
+from proflens.model.texts_kernel import containing, rewritten
 
 _IN_WEAK_MAP = " pair in WeakMap (table @"
 _TABLE_ID = re.compile(r"(\d{1,18})\)$")
 
 
-def edge_name(graph: HeapGraph, edge: int) -> str:
-    if edge < graph.first_edge[1]:
-        return ""  # The root's edges are only numbered.
-    label = graph.edge_label.item(edge)
-    if graph.edge_type.text(edge) in INDEXED_EDGES:
-        return f"[{label}]"
-    name = graph.name.names[label]
-    return "(value in a WeakMap)" if _IN_WEAK_MAP in name else name
+def edge_names(graph: HeapGraph, edges: Integers) -> Category:
+    label = graph.edge_label[edges]
+    # The root's edges are only numbered.
+    is_nameless = edges < graph.first_edge[1]
+    is_indexed = graph.edge_type.take(edges).is_any(*INDEXED_EDGES) & ~is_nameless
+    is_named = ~(is_nameless | is_indexed)
+    named = Category(label[is_named], graph.name.names).compact()
+    is_value = containing(named.names, _IN_WEAK_MAP)
+    names = rewritten(named.names, is_value, lambda _: "(value in a WeakMap)")
+    indices, index = np.unique(label[is_indexed], return_inverse=True)
+    codes = np.zeros(len(edges), np.int32)
+    codes[is_named], codes[is_indexed] = named.codes + 1, index + 1 + len(names)
+    return Category(codes, ["", *names, *map("[{}]".format, indices.tolist())])
 
 
 def retaining_targets(graph: HeapGraph) -> Indices:
@@ -45,7 +52,7 @@ def retaining_targets(graph: HeapGraph) -> Indices:
 def _from_weak_tables(graph: HeapGraph) -> Integers:
     """A WeakMap's value has an edge from its key and one from the table. The key's is kept."""
     strings = graph.name.names
-    pairs = [code for code, text in enumerate(strings) if _IN_WEAK_MAP in text]
+    pairs = np.flatnonzero(containing(strings, _IN_WEAK_MAP)).tolist()
     if not pairs or graph.ids is None:
         return np.empty(0, np.int64)
     table_of = np.full(len(strings) + 1, -1)

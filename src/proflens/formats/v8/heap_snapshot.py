@@ -11,7 +11,7 @@ from proflens.formats.options import ReadOptions
 from proflens.formats.stream import Stream
 from proflens.formats.v8.dominance_kernel import class_stacks
 from proflens.formats.v8.heap_classes import classes_of
-from proflens.formats.v8.heap_edges import edge_name, retaining_targets
+from proflens.formats.v8.heap_edges import edge_names, retaining_targets
 from proflens.model import limits
 from proflens.model.arrays import constant
 from proflens.model.background import Background
@@ -64,7 +64,7 @@ def profile_of(data: memoryview) -> ProfileData:
             stack=stack,
             is_definition=np.zeros(count, np.bool_),
             size=graph.size,
-            edge_name=partial(edge_name, graph),
+            edge_names=partial(edge_names, graph),
             ids=graph.ids,
             dominators=tree,
         ),
