@@ -6,6 +6,8 @@ import pytest
 import proflens
 from benchmarks.inputs import ROOT, repeat_trace
 from benchmarks.recording.pairs import Ratio
+from benchmarks.shapes.makers import INPUTS, make
+from benchmarks.shapes.questions import answers, calls
 
 
 def benchmark(*words):
@@ -60,6 +62,25 @@ def test_the_benchmark_of_the_pytest_plugin_runs():
 def test_the_benchmark_of_sql_runs():
     output = benchmark("benchmarks.sql", "--quick")
     assert "| shop.ctf" in output and "| `export --to parquet` |" in output
+
+
+def test_the_benchmark_of_shapes_runs():
+    output = benchmark("benchmarks.shapes", "--quick", "--all", "--only=size", "--only=deep")
+    assert "| size, deep |" in output and "| viewer: `size.why` |" in output
+
+
+@pytest.mark.parametrize(("kind", "shape"), INPUTS)
+def test_every_shape_answers_every_question(kind, shape, tmp_path):
+    make(kind, shape, 2500, path := tmp_path / "input")
+    profile = proflens.open(path, strict=True)
+    assert profile.kind == kind
+    if shape == "deep":
+        assert profile.tree(n=0).rows[-1].depth > 200
+    elif shape == "threads":
+        assert len(profile.top(by="thread").rows) == 10
+    elif shape == "names":
+        assert len(profile.top(n=0).rows) > 2500
+    assert all(call() for call in (calls(profile) | answers(profile)).values())
 
 
 def test_the_interval_of_a_median_is_that_of_the_sign_test():

@@ -171,7 +171,7 @@ _WRITERS: dict[tuple[str, str], Callable[[Program, Path], None]] = {
     ("zones", "wide"): partial(_zones, "tharsis"),
     ("zones", "deep"): partial(_zones, "tharsis"),
     ("zones", "names"): partial(_zones, "tharsis"),
-    ("zones", "threads"): partial(_zones, "chrome"),
+    ("zones", "threads"): partial(_zones, "parquet"),
 }
 INPUTS = sorted([*_WRITERS, ("samples", "ordinary")], key=lambda each: each[0])
 """Each kind and shape."""

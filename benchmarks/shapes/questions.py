@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 
 import proflens
-from benchmarks import heap, zones
 from benchmarks.inputs import each_command
 from benchmarks.python_calls import median_seconds
 from proflens.api.viewer.questions import answer
@@ -14,13 +13,12 @@ from proflens.api.viewer.workbench import Workbench
 
 Calls = dict[str, Callable[[], object]]
 
-_FILTERED = "top --focus main --ignore handle_1"
-_GENERAL = ["top", "info", "tree", "tree --invert", "diff"]
+_GENERAL = ["top", "top --ignore handle_1", "info", "tree", "tree --invert", "diff"]
 _COMMANDS = {
-    "heap": [*heap.COMMANDS, _FILTERED],
-    "size": [*_GENERAL, "top --where handle_1", "objects --sort total"],
-    "samples": [*_GENERAL, _FILTERED],
-    "zones": [*zones.COMMANDS, "tree --invert"],
+    "heap": [*_GENERAL, "timeline -b function", "leaks"],
+    "size": [*_GENERAL, "objects"],
+    "samples": _GENERAL,
+    "zones": [*_GENERAL, "timeline -b zone", "frames", "variables"],
 }
 _OWN_FORMATS = {
     "heap": ["memtrace"],
@@ -53,7 +51,7 @@ def commands(kind: str, shape: str, path: Path) -> dict[str, list[str]]:
     # These spell out every stack, which for a chain is the square of its length. It is refused.
     if shape != "deep":
         lines["merge"] = ["merge", file, output]
-        formats += ["pprof", "folded"] * (kind == "samples")
+        formats += ["folded"] * (kind == "samples")
     return lines | {f"export --to {to}": ["export", file, "--to", to, output] for to in formats}
 
 

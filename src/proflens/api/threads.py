@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from proflens.analysis.zones.framing import node_depths
 from proflens.analysis.zones.sweep_kernel import find_marked, parents_of
 from proflens.formats.tharsis.events import TYPE_OF_STEP, Event, EventReader, events_of
 from proflens.model.arrays import Counts, Indices
 from proflens.model.errors import InputError
 from proflens.model.profile import ProfileData
 from proflens.model.tables import NEVER
-from proflens.model.zone_log import log_of
+from proflens.model.zone_log import log_of, node_depths
 from proflens.model.zone_recording import ZoneRecording
 from proflens.model.zones import Step, Thread, text_of
 

@@ -147,7 +147,7 @@ def boundaries(node: InI32s, depth_of_node: InI32s) -> tuple[NDArray[np.uint8], 
     steps, rows = np.empty(2 * len(node), np.uint8), np.empty(2 * len(node), np.int32)
     step: U8s = steps
     zone: I32s = rows
-    open_row: I32s = np.empty(int(np.max(depth_of_node)) + 1, np.int32)
+    open_row: I32s = np.empty(len(node) + 1, np.int32)
     for row in range(len(node) + 1):
         level = depth_of_node[node[row]] if row < len(node) else 1
         while depth >= level:

@@ -12,13 +12,21 @@ from proflens.model.zone_kernel import boundaries
 from proflens.model.zones import Log, Step, Thread
 
 
+def node_depths(profile: ProfileData) -> Indices:
+    """Kept, since each of thousands of threads may need them."""
+    if "depths" not in profile.cache:
+        profile.cache["depths"] = depths(profile.stacks.parent)
+    found: Indices = profile.cache["depths"]
+    return found
+
+
 def log_of(
     profile: ProfileData, thread: Thread, is_kept: Mask | None = None
 ) -> tuple[Log, Indices]:
     """The log of the kept events and of every mark, and each step's event; -1 for a mark."""
     zones, starts = profile.zone_tables(), profile.starts()
     nodes = profile.events.stack
-    step, row = boundaries(nodes[thread.rows], depths(profile.stacks.parent))
+    step, row = boundaries(nodes[thread.rows], node_depths(profile))
     length = len(step) - len(thread.open_rows)
     step, row = step[:length], row[:length] + thread.rows.start
     time = starts[row] + zones.duration[row] * (step == Step.LEAVE)

@@ -9,12 +9,12 @@ from proflens.analysis.moments import Period
 from proflens.analysis.selection import Selection
 from proflens.analysis.zones.boxes_kernel import merge_boxes
 from proflens.analysis.zones.frame_times import chosen_threads
-from proflens.analysis.zones.framing import node_depths
 from proflens.analysis.zones.lanes import lanes_of, node_names
 from proflens.analysis.zones.recent import recent
 from proflens.analysis.zones.sweep_kernel import open_at
 from proflens.analysis.zones.traces import Trace, series_of, trace_of
 from proflens.model.arrays import Integers
+from proflens.model.zone_log import node_depths
 
 TRACE_ROWS = 3
 MOST_BOXES = 20_000

@@ -9,7 +9,7 @@ from proflens.analysis.filtering import SETTINGS
 from proflens.analysis.matching import match_texts
 from proflens.analysis.moments import window_of
 from proflens.analysis.selection import Selection
-from proflens.analysis.zones.framing import Frames, Lineup, frames_of, node_depths
+from proflens.analysis.zones.framing import Frames, Lineup, frames_of
 from proflens.analysis.zones.recent import recent
 from proflens.analysis.zones.sweep_kernel import add_up_inside
 from proflens.analysis.zones.variation import Variation
@@ -17,6 +17,7 @@ from proflens.analysis.zones.windows import WINDOWING, frame_numbers
 from proflens.model.arrays import Counts, Integers
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
+from proflens.model.zone_log import node_depths
 
 
 def chosen_threads(profile: ProfileData, query: Query) -> list[int]:

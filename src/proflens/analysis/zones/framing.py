@@ -12,8 +12,8 @@ from proflens.model.errors import QueryError
 from proflens.model.patterns import Pattern
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
-from proflens.model.stack_kernel import depths
 from proflens.model.tables import NEVER
+from proflens.model.zone_log import node_depths
 from proflens.model.zones import Thread
 
 FRAMING = ("frame_zone", "frame_level")
@@ -45,13 +45,6 @@ class Lineup(NamedTuple):
             np.minimum(start[own], frames.start, out=start[own])
             np.maximum(end[own], frames.end, out=end[own])
         return cls(start, end)
-
-
-def node_depths(profile: ProfileData) -> Indices:
-    if "depths" not in profile.cache:
-        profile.cache["depths"] = depths(profile.stacks.parent)
-    found: Indices = profile.cache["depths"]
-    return found
 
 
 def frames_of(profile: ProfileData, query: Query) -> list[Frames]:

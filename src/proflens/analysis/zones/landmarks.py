@@ -9,10 +9,10 @@ from proflens.analysis.moments import Period
 from proflens.analysis.selection import Selection
 from proflens.analysis.zones.causes import Blame, FrameFinding
 from proflens.analysis.zones.frame_times import FrameTimes
-from proflens.analysis.zones.framing import node_depths
 from proflens.analysis.zones.lanes import lanes_of, node_names
 from proflens.model.arrays import Integers, Mask
 from proflens.model.sums_kernel import sum_by
+from proflens.model.zone_log import node_depths
 
 _MOST_FRAMES = 600
 _MOST_BLAMED = 100

@@ -7,13 +7,13 @@ import numpy as np
 from proflens.analysis.grouping import grouping_of
 from proflens.analysis.quantiles import Runs, rank_of, rows_of_runs
 from proflens.analysis.zones.frame_times import FrameTimes
-from proflens.analysis.zones.framing import node_depths
 from proflens.analysis.zones.sweep_kernel import parents_of
 from proflens.analysis.zones.variation import USUAL_PERCENT, usual_of
 from proflens.model.arrays import Indices, Integers, constant
 from proflens.model.stack_kernel import StackBuilder
 from proflens.model.sums_kernel import sum_by
 from proflens.model.tables import Category
+from proflens.model.zone_log import node_depths
 
 
 class PathCosts(NamedTuple):

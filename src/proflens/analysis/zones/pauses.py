@@ -7,8 +7,8 @@ import numpy as np
 from proflens.analysis.quantiles import rank_of
 from proflens.analysis.zones.dropped import real_numbers
 from proflens.analysis.zones.frame_times import FrameTimes
-from proflens.analysis.zones.framing import node_depths
 from proflens.analysis.zones.variation import Variation
+from proflens.model.zone_log import node_depths
 
 
 class Pause(NamedTuple):

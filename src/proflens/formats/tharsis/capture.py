@@ -35,10 +35,9 @@ def write(profile: ProfileData) -> bytes:
     threads = profile.zone_tables().threads
     if len(threads) > MOST_THREADS:
         raise QueryError(f"a capture holds at most {MOST_THREADS} threads; choose with --thread")
-    streams = (encode(profile, thread) for thread in threads)
     return b"".join(
         CHUNK_HEADER.pack(index, len(stream)) + stream
-        for index, stream in enumerate(streams)
+        for index, stream in enumerate(encode(profile, threads))
         if stream
     )
 

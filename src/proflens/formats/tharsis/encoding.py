@@ -1,4 +1,6 @@
-"""Writes a thread of a profile as a raw stream."""
+"""Writes threads of a profile as raw streams."""
+
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -30,9 +32,9 @@ def stream_log(profile: ProfileData, thread: Thread) -> Log:
     return log
 
 
-def encode(profile: ProfileData, thread: Thread) -> bytes:
+def encode(profile: ProfileData, threads: Iterable[Thread]) -> list[bytes]:
     zones = profile.zone_tables()
     infos = [list(map(info, names)) for names in (zones.zone_names, zones.variable_names)]
     for names in infos:
         names[UNNAMED] = b""
-    return encode_log(stream_log(profile, thread), *infos)
+    return [encode_log(stream_log(profile, thread), *infos) for thread in threads]

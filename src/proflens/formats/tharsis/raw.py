@@ -20,4 +20,4 @@ def add_threads(recording: ZoneRecording, stream: Stream, label: str) -> dict[st
 
 
 def write(profile: ProfileData) -> bytes:
-    return encode(profile, only_thread(profile))
+    return encode(profile, [only_thread(profile)])[0]
