@@ -27,6 +27,7 @@ from proflens.model.stack_kernel import StackBuilder, depths
 from proflens.model.sums_kernel import sum_by
 from proflens.model.tables import NO_STACK, Category, Events, LabelSets, Locations, Stacks, Tag
 from proflens.model.totals import whole_numbers
+from proflens.model.vocabulary import Examiner
 
 _CATEGORY = "category:"
 # These change with every run, so with them a sum would grow with every input.
@@ -46,6 +47,7 @@ class Sum:
         self._label_sets: dict[tuple[str, ...], int] = defaultdict(count(1).__next__, {(): 0})
         self._category_names: dict[str, set[str]] = defaultdict(set)
         self._text_columns: set[str] = set()
+        self._coders: dict[str, Examiner] = defaultdict(lambda: Examiner(self._codes))
         self._locations, self._events, self._stacks = RowTable(), RowTable(), StackBuilder()
         self._amounts: dict[tuple[str, str, int], Integers] = {}
         """By a metric's name and unit: 0 is its value, and 1 and 2 are its variance."""
@@ -132,7 +134,7 @@ class Sum:
         # Even one with no name and no place is not row 0.
         columns: dict[str, NDArray[Any]] = {"#real": constant(1, len(locations))}
         for key, (codes, names) in texts.items():
-            column = self._codes(names)[codes]
+            column = self._coders[key](names)[codes]
             if key == f"{OWNER}name":
                 column *= column != columns["name"]
             elif key.startswith(OWNER):

@@ -204,5 +204,5 @@ def _streams_in(folder: Path) -> list[Path]:
 
 def _check_options(chosen: Format, options: ReadOptions) -> None:
     for name, value in options._asdict().items():
-        if value and name not in chosen.options:
+        if value and name not in (*chosen.options, "series"):
             raise QueryError(f"--{name.replace('_', '-')} makes no sense for a {chosen.name} file")

@@ -19,7 +19,7 @@ _Scalar = TypeVar("_Scalar", bound=np.generic)
 
 def constant(value: int, length: int) -> Indices:
     """A column with one value in every row, which takes no memory."""
-    return np.broadcast_to(np.int32(value), (length,))
+    return np.ndarray((length,), np.int32, np.int32(value).tobytes(), strides=(0,))
 
 
 def sum_of(column: Counts) -> int:

@@ -2,15 +2,17 @@
 
 import cython
 import numpy as np
-from cython.cimports.proflens.model.views import I64s, InBytes, U64s
+from cython.cimports.proflens.model.views import I32s, I64s, InBytes, InI64s, U64s
 from cython.cimports.proflens.wire.cursor import Cursor, cursor_at, cursor_over, read_uint
 
 from proflens.model import limits
-from proflens.model.arrays import Integers, with_room
+from proflens.model.arrays import Indices, Integers, with_room
 
 _MIXER = cython.declare(cython.ulonglong, 0x9E3779B97F4A7C15)
 # A record is its name's hash, size and code, and then the name, eight bytes to a word.
 _HEAD = cython.declare(cython.Py_ssize_t, 3)
+_AHEAD = cython.declare(cython.Py_ssize_t, 64)
+_LINE = cython.declare(cython.Py_ssize_t, 8)  # words in a cache line
 
 
 class NameTable:
@@ -25,6 +27,32 @@ class NameTable:
     def code_of(self, name: InBytes) -> int:
         data: Cursor = cursor_over(name)
         return self.look_up(cython.address(data), 0, len(name))
+
+    def codes_of(self, data: InBytes, start: InI64s, stop: InI64s) -> Indices:
+        """Of these pieces of the data."""
+        row: cython.Py_ssize_t
+        first: cython.Py_ssize_t
+        end: cython.Py_ssize_t = 0
+        record: cython.Py_ssize_t
+        mixed: cython.ulonglong
+        cursor: Cursor = cursor_over(data)
+        codes = np.empty(len(start), np.int32)
+        code: I32s = codes
+        ahead: U64s = np.empty(_AHEAD, np.uint64)
+        while end < len(start):
+            first, end = end, min(end + _AHEAD, len(start))
+            for row in range(first, end):
+                mixed = _hash(cython.address(cursor), start[row], stop[row] - start[row])
+                ahead[row - first] = _home(mixed, self._slots.shape[0])
+            # Loads that do not depend on each other wait for memory together, and fill the cache.
+            for row in range(end - first):
+                ahead[row] = self._slots[ahead[row]]
+            for row in range(end - first):
+                record = cython.cast(cython.Py_ssize_t, ahead[row])
+                ahead[row] = self._words[record] ^ self._words[min(record + _LINE, self._used - 1)]
+            for row in range(first, end):
+                code[row] = self.look_up(cython.address(cursor), start[row], stop[row] - start[row])
+        return codes
 
     def names(self) -> list[bytes]:
         """By code. Those below the first are empty."""
@@ -45,9 +73,7 @@ class NameTable:
         word: cython.Py_ssize_t
         record: cython.Py_ssize_t
         differs: cython.ulonglong
-        mixed: cython.ulonglong = (_word(data, start, size, 0) + size) * _MIXER
-        for word in range(1, (size + 7) >> 3):
-            mixed = (mixed ^ mixed >> 29 ^ _word(data, start, size, word)) * _MIXER
+        mixed: cython.ulonglong = _hash(data, start, size)
         slot: cython.Py_ssize_t = _home(mixed, self._slots.shape[0])
         while True:
             record = self._slots[slot]
@@ -87,6 +113,20 @@ class NameTable:
             limits.NAMES.check(self.count)
             self._slots = _rehashed(self._slots, words)
         return cython.cast(cython.int, self.count - 1)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _hash(
+    data: cython.pointer[Cursor], start: cython.Py_ssize_t, size: cython.Py_ssize_t
+) -> cython.ulonglong:
+    word: cython.Py_ssize_t
+    mixed: cython.ulonglong = (_word(data, start, size, 0) + size) * _MIXER
+    for word in range(1, (size + 7) >> 3):
+        mixed = (mixed ^ mixed >> 29 ^ _word(data, start, size, word)) * _MIXER
+    return mixed
 
 
 @cython.cfunc

@@ -10,6 +10,7 @@ import numpy as np
 
 from proflens.model.arrays import Mask
 from proflens.model.tables import NO_STACK, Category, Locations, Tag
+from proflens.model.vocabulary import Examiner
 
 _LIBRARY_FILE = re.compile(
     r"(^|/)(site-packages|dist-packages|node_modules|lib-python|lib-graalpython|vendor|gems)/"
@@ -69,14 +70,18 @@ def locations_of(places: Sequence[Place]) -> Locations:
     )
 
 
+class LibraryGuesser:
+    def __init__(self) -> None:
+        self._by_name, self._by_file = Examiner(_library_names), Examiner(_library_paths)
+
+    def __call__(self, name: Category, file: Category) -> Mask:
+        by_name, by_file = self._by_name(name.names), self._by_file(file.names)
+        is_library: Mask = by_name[name.codes] | by_file[file.codes]
+        return is_library
+
+
 def guess_libraries(name: Category, file: Category) -> Mask:
-    by_name, by_file = np.zeros(len(name.names), np.bool_), np.zeros(len(file.names), np.bool_)
-    # Filtering calls no Python code for a name, and few pass.
-    if found := set(filter(_LIBRARY_NAME.match, name.names)):
-        by_name[:] = list(map(found.__contains__, name.names))
-    by_file[:] = list(map(_is_library_path, file.names))
-    is_library: Mask = by_name[name.codes] | by_file[file.codes]
-    return is_library
+    return LibraryGuesser()(name, file)
 
 
 def libraries_by_name(name: Category) -> Mask:
@@ -87,6 +92,14 @@ def libraries_by_name(name: Category) -> Mask:
     ]
     is_library: Mask = np.array(found)[name.codes]
     return is_library
+
+
+def _library_names(names: Sequence[str]) -> Mask:
+    return np.fromiter(map(bool, map(_LIBRARY_NAME.match, names)), np.bool_, len(names))
+
+
+def _library_paths(files: Sequence[str]) -> Mask:
+    return np.fromiter(map(_is_library_path, files), np.bool_, len(files))
 
 
 @lru_cache(1 << 14)

@@ -5,12 +5,11 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython.cimports.proflens.model.names_kernel import NameTable
-from cython.cimports.proflens.model.views import I32s, InBytes
-from cython.cimports.proflens.wire.cursor import Cursor, cursor_over
+from cython.cimports.proflens.model.views import I64s, InI32s
 from numpy.typing import NDArray
 
-from proflens.model.arrays import Indices
+from proflens.model.arrays import Indices, Integers
+from proflens.model.names_kernel import NameTable
 
 _BATCH = 1 << 14
 
@@ -33,7 +32,9 @@ class RowTable:
             batch = codes[first : first + _BATCH]
             for slot, column in zip(slots, columns.values(), strict=True):
                 cells[: len(batch), slot] = column[first : first + _BATCH]
-            _look_up(self._table, cells.reshape(-1).view(np.uint8), cells.strides[0], batch)
+            flat, width = cells.reshape(-1), len(self._slots)
+            starts, stops = np.arange(len(batch)) * 4 * width, _stops(flat, width, len(batch))
+            batch[:] = self._table.codes_of(flat.view(np.uint8), starts, stops)
         return codes
 
     def columns(self) -> dict[str, Indices]:
@@ -42,13 +43,15 @@ class RowTable:
         return {name: cells[:, slot].astype(np.int32) for name, slot in self._slots.items()}
 
 
-def _look_up(table: NameTable, cells: InBytes, width: cython.Py_ssize_t, codes: I32s) -> None:
+def _stops(cells: InI32s, width: cython.Py_ssize_t, rows: cython.Py_ssize_t) -> Integers:
+    """In bytes. Without its last zeros, a row stays the same when a column is added."""
     row: cython.Py_ssize_t
-    size: cython.Py_ssize_t
-    cursor: Cursor = cursor_over(cells)
-    for row in range(len(codes)):
-        # Without its last zeros, a row stays the same when a column is added.
-        size = width
-        while size and cells[row * width + size - 1] == 0:
-            size -= 1
-        codes[row] = table.look_up(cython.address(cursor), row * width, size)
+    end: cython.Py_ssize_t
+    stops = np.empty(rows, np.int64)
+    stop: I64s = stops
+    for row in range(rows):
+        end = (row + 1) * width
+        while end > row * width and cells[end - 1] == 0:
+            end -= 1
+        stop[row] = 4 * end
+    return stops

@@ -5,9 +5,11 @@ import os
 from typing import IO, NamedTuple
 
 from proflens.analysis.summing import Sum
-from proflens.api.profile import Profile, open
+from proflens.api.profile import Profile
+from proflens.formats.loading import load
+from proflens.formats.options import ReadOptions
 from proflens.model.errors import InputError, QueryError
-from proflens.model.filters import Filters
+from proflens.model.filters import Filters, make_filters
 
 _EVENTS_BETWEEN_COLLECTIONS = 200_000
 
@@ -36,6 +38,11 @@ class Adder:
         self.sum = Sum()
         self._settings = settings
         self._uncollected = 0
+        # A filter tries every name in a profile's lists, so then each file has lists of its own.
+        self._options = ReadOptions(
+            collapse_anonymous_closures=settings.collapse_anonymous_closures,
+            series=None if any(make_filters(settings.filters)) else {},
+        )
 
     def add(self, name: str, source: str | IO[bytes] | Profile) -> None:
         self._uncollected += self._add(name, source)
@@ -64,11 +71,8 @@ class Adder:
         if isinstance(source, Profile):
             profile = source
         else:
-            profile = open(
-                source,
-                input_format=settings.input_format,
-                collapse_anonymous_closures=settings.collapse_anonymous_closures,
-            )
+            data = load(source, settings.input_format, options=self._options)
+            profile = Profile(data, chooses_part=True)
         if settings.kind is None and profile.chooses_part and len(profile.parts) > 1:
             raise QueryError(
                 f"this recording holds {', '.join(profile.parts)}, and a merge is of one kind; "

@@ -10,9 +10,10 @@ from proflens.model.profile import ProfileData
 
 
 def read(stream: Stream, options: ReadOptions) -> ProfileData:
+    from proflens.formats.pprof.locations import Names
     from proflens.formats.pprof.reader import read_profile
 
-    return read_profile(stream.read_all())
+    return read_profile(stream.read_all(), options.shared(Names))
 
 
 def write(profile: ProfileData) -> bytes:

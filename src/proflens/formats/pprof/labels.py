@@ -7,8 +7,8 @@ import numpy as np
 
 from proflens.formats.pprof.messages import File, Messages
 from proflens.formats.pprof.schema import Label, Sample
-from proflens.formats.pprof.wire_kernel import number_contents
 from proflens.model.arrays import constant, number_rows
+from proflens.model.names_kernel import NameTable
 from proflens.model.samples import UNKNOWN_TIER, tier_order
 from proflens.model.stack_kernel import StackBuilder
 from proflens.model.tables import NO_PROCESS, NO_THREAD, Category, LabelSets
@@ -22,7 +22,7 @@ def read_labels(file: File, samples: Messages) -> LabelSets | None:
     ends, labels = samples.inner(Sample.LABEL)
     if not len(labels):
         return None
-    spelling, examples = number_rows(number_contents(labels.data, labels.start, labels.stop))
+    spelling, examples = number_rows(NameTable().codes_of(labels.data, labels.start, labels.stop))
     key, text, number, unit = labels.take(examples).scalars(
         Label.KEY, Label.TEXT, Label.NUMBER, Label.UNIT
     )
@@ -35,8 +35,8 @@ def read_labels(file: File, samples: Messages) -> LabelSets | None:
     StackBuilder().add_changes(path, constant(0, len(ends)), ends.astype(np.int32), label, nodes)
     codes, examples = number_rows(nodes)
     spans = zip((ends - counts)[examples].tolist(), ends[examples].tolist(), strict=True)
-    names = np.array(texts.names, object)
-    return LabelSets(codes, [tuple(names[label[first:end]]) for first, end in spans])
+    names = list(map(texts.names.__getitem__, label.tolist()))
+    return LabelSets(codes, [tuple(names[first:end]) for first, end in spans])
 
 
 def categories_of(labels: LabelSets) -> dict[str, Category]:

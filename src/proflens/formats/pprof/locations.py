@@ -1,16 +1,15 @@
 """Turns pprof's locations, each of which may hold several inlined calls, into ours."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from proflens.formats.pprof.messages import File, Table
 from proflens.formats.pprof.schema import Function, Line, Location, Mapping, Profile
 from proflens.model.arrays import Indices, Integers, constant, number_rows
-from proflens.model.places import guess_libraries
+from proflens.model.places import LibraryGuesser
 from proflens.model.tables import NO_STACK, UNKNOWN_FRAME, Category, Locations, Tag
+from proflens.model.vocabulary import Vocabulary
 
 _ADDRESSES = (1 << 64) - 1
 
@@ -25,17 +24,29 @@ class Calls(NamedTuple):
     depth: Indices
 
 
-def read_locations(file: File, table: Table) -> tuple[Locations, Calls]:
+class Names:
+    """What is known of the names in the files that were read with it."""
+
+    def __init__(self) -> None:
+        self.functions = Vocabulary(NO_STACK)
+        self.files, self.binaries = Vocabulary(""), Vocabulary("")
+        self.guess_libraries = LibraryGuesser()
+
+
+def read_locations(file: File, table: Table, known: Names) -> tuple[Locations, Calls]:
     ends, lines = table.messages.inner(Location.LINE)
     listed = np.diff(ends, prepend=0, append=len(lines))
     # A location that lists no line gets an empty one.
     depth = np.maximum(listed, 1)
     owner = np.repeat(np.arange(len(depth)), depth)
     columns = np.zeros((3, len(owner)), np.int64)
-    columns[:, listed[owner] > 0] = lines.scalars(Line.FUNCTION_ID, Line.LINE, Line.COLUMN)
+    is_listed = listed[owner] > 0
+    for each, values in zip(columns, lines.all_scalars(Line.COLUMN), strict=True):
+        each[is_listed] = values
     line, column = np.clip(columns[1:], 0, 2**31 - 1).astype(np.int32)
 
-    functions, mappings = Table(file.all(Profile.FUNCTION)), Table(file.all(Profile.MAPPING))
+    functions = Table(file.all(Profile.FUNCTION), Function.START_LINE)
+    mappings = Table(file.all(Profile.MAPPING), Mapping.FILE)
     function = functions.rows(columns[0])
     if np.any((function == len(functions)) & (columns[0] != 0)):
         file.problems.add("unknown-location", "a location is in a function that is never defined")
@@ -52,34 +63,33 @@ def read_locations(file: File, table: Table) -> tuple[Locations, Calls]:
 
     is_empty = file.is_empty
     name = np.where(is_empty[name], system_name, name)
-    bare = np.flatnonzero(is_empty[name])
-    in_binary = (address[owner] + (offset - start)[mapping] * ~is_empty[binary])[bare]
-    addresses = map(
-        _address_name, file.texts(binary[bare] * ~is_empty[binary[bare]]), in_binary.tolist()
-    )
-    texts = [*file.strings, *addresses]
-    name[bare] = len(file.strings) + np.arange(len(bare))
+    is_bare = is_empty[name]
+    bare = is_bare.nonzero()[0]
+    # Row 0 is the location of the empty stack.
+    keys = np.zeros((6, 1 + len(owner)), np.int32)
+    keys[0, 1:][~is_bare] = file.codes(name[~is_bare], known.functions)
+    binary_of_bare = binary[bare] * ~is_empty[binary[bare]]
+    in_binary = address[owner[bare]] + (offset - start)[mapping[bare]] * ~is_empty[binary[bare]]
+    addresses = map(_address_name, file.texts(binary_of_bare), in_binary.tolist())
+    keys[0, 1 + bare] = known.functions.codes(list(addresses))
     source[bare] = np.where(is_empty[source[bare]], binary[bare], source[bare])
+    keys[1, 1:], keys[5, 1:] = file.codes(source, known.files), file.codes(binary, known.binaries)
+    keys[2, 1:], keys[3, 1:], keys[4, 1:] = line, column, tag
 
-    names, files, binaries = (
-        _category(first, texts, rows)
-        for first, rows in ((NO_STACK, name), ("", source), ("", binary))
-    )
-    line, column, tag = (np.append(np.int32(0), numbers) for numbers in (line, column, tag))
-    # Sorting takes a pass for each column, so two share one.
-    pairs = (names.codes, files.codes), (line, column), (tag, binaries.codes)
-    places, rows = number_rows(*(high.astype(np.int64) << 32 | low for high, low in pairs))
-    names, files, binaries = (Category(c.codes[rows], c.names) for c in (names, files, binaries))
+    places, rows = number_rows(*_packed(keys))
+    name, source, line, column, tag, binary = keys.take(rows, axis=1)
+    names, files = Category(name, known.functions.texts), Category(source, known.files.texts)
+    binaries = Category(binary, known.binaries.texts)
     zero = constant(0, len(rows))
     locations = Locations(
         names,
         files,
-        line[rows],
-        column[rows],
+        line,
+        column,
         zero,
-        tag[rows],
-        guess_libraries(names, files),
-        {"module": binaries} if len(binaries.names) > 1 else {},
+        tag,
+        known.guess_libraries(names, files),
+        {"module": binaries} if binaries.codes.any() else {},
     )
     return locations, Calls(
         places[1:], (np.cumsum(depth) - 1).astype(np.int32), depth.astype(np.int32)
@@ -103,14 +113,16 @@ def _address_name(binary: str, address: int) -> str:
     return text if address else UNKNOWN_FRAME
 
 
-def _category(first: str, texts: list[str], rows: Integers) -> Category:
-    """`first`, and then the texts at these rows."""
-    used = np.flatnonzero(np.bincount(rows))
-    names: Sequence[str] = [first, *map(texts.__getitem__, used.tolist())]
-    codes: NDArray[Any] = np.arange(len(names))
-    # A table of strings seldom repeats one, and finding that out is quicker than numbering them.
-    if len(set(names)) < len(names):
-        codes, names = Category.of(names)
-    code_of = np.zeros(len(texts), np.int32)
-    code_of[used] = codes[1:]
-    return Category(np.append(np.int32(0), code_of[rows]), names)
+def _packed(columns: Indices) -> list[Integers]:
+    """Fewer columns that sort the same way, as sorting takes a pass for each."""
+    packed: list[Integers] = []
+    free = 0
+    for column, most in zip(columns, columns.max(axis=1).tolist(), strict=True):
+        bits = most.bit_length()
+        if packed and bits <= free:
+            packed[-1] = packed[-1] << bits | column
+        else:
+            packed.append(column.astype(np.int64))
+            free = 63
+        free -= bits
+    return packed

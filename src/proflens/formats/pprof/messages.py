@@ -11,6 +11,7 @@ from proflens.formats.pprof.stacks_kernel import find_rows
 from proflens.model import limits
 from proflens.model.arrays import Indices, Integers
 from proflens.model.problems import ProblemLog
+from proflens.model.vocabulary import Vocabulary, decoded
 
 _NO_FAULT = -1
 _COPIED = limits.EXPANSION._replace(counts="bytes of names for each byte of input")
@@ -27,8 +28,13 @@ class Messages:
         return Messages(self.data, self.start[rows], self.stop[rows], self._problems)
 
     def scalars(self, *fields: int) -> list[Integers]:
-        values = self._read(wire_kernel.read_scalars, max(fields))
+        values = self.all_scalars(max(fields))
         return [values[field - 1] for field in fields]
+
+    def all_scalars(self, last_field: int) -> Integers:
+        """Row `n - 1` has field `n`."""
+        values: Integers = self._read(wire_kernel.read_scalars, last_field)
+        return values
 
     def repeated(self, field: int) -> tuple[Integers, Integers]:
         """How many numbers there are up to the end of each message, and all of them."""
@@ -57,6 +63,7 @@ class File:
         start, stop, fault = (np.array([each], np.int64) for each in (0, len(data), _NO_FAULT))
         _, (number, start, stop) = wire_kernel.find_fields(data, start, stop, fault, 0)
         self._number = np.minimum(number, 255).astype(np.uint8)
+        self._found: dict[int, Messages] = {}
         self._fields = Messages(data, start, stop, self.problems)
         if (offset := int(fault[0])) != _NO_FAULT:
             field, wire_type = divmod(data[offset], 8)
@@ -66,11 +73,13 @@ class File:
                 self.problems.add("damaged", "a record is malformed; the rest is lost", offset)
         table = self.all(Profile.STRING)
         # The last one stands for those that are missing.
-        self.strings = [*wire_kernel.read_texts(data, table.start, table.stop), ""]
-        self.is_empty = np.append(table.start == table.stop, True)
+        self._start, self._stop = np.append(table.start, 0), np.append(table.stop, 0)
+        self._missing, self.is_empty = len(table), self._start == self._stop
 
     def all(self, field: int) -> Messages:
-        return self._fields.take((self._number == field).nonzero()[0])
+        if field not in self._found:
+            self._found[field] = self._fields.take((self._number == field).nonzero()[0])
+        return self._found[field]
 
     def numbers(self, field: int) -> Integers:
         found = self.all(field)
@@ -80,37 +89,49 @@ class File:
         return sum(self.numbers(field)[-1:].tolist())
 
     def text(self, field: int) -> str:
-        return "".join(self.texts(self.numbers(field)[-1:]))
+        return "".join(self.texts(self.numbers(field)[-1:])) if len(self.all(field)) else ""
 
     def texts(self, indices: Integers) -> list[str]:
         if not len(indices):
             return []
-        texts = [self.strings[row] for row in self.string_rows(indices).tolist()]
-        # Labels and addresses copy their texts, and any number of them can refer to one.
-        _COPIED.check(sum(map(len, texts)) // max(len(self._fields.data), 1))
-        return texts
+        rows, data = self.string_rows(indices), self._fields.data
+        start, stop = self._start[rows], self._stop[rows]
+        # Each is a copy, and any number of labels and addresses can refer to one text.
+        if copies := int((stop - start).sum()) // max(len(data), 1):
+            _COPIED.check(copies)
+        return decoded(data, start, stop)
+
+    def codes(self, rows: Integers, vocabulary: Vocabulary) -> Indices:
+        """Of these rows of the table of strings."""
+        is_used = np.zeros(len(self._start), np.bool_)
+        is_used[rows] = True
+        used, code_of = is_used.nonzero()[0], np.empty(len(is_used), np.int32)
+        code_of[used] = vocabulary.codes_in(self._fields.data, self._start[used], self._stop[used])
+        return code_of[rows]
 
     def string_rows(self, indices: Integers) -> Integers:
-        is_missing = (indices < 0) | (indices >= max(len(self.strings) - 1, 1))
+        is_missing = (indices < 0) | (indices >= max(self._missing, 1))
         if not np.count_nonzero(is_missing):
             return indices
         self.problems.add("missing-names", "the table of strings lacks some of the names")
-        return np.where(is_missing, len(self.strings) - 1, indices)
+        return np.where(is_missing, self._missing, indices)
 
 
 class Table:
     """Messages that others refer to by id. A last row of zeros stands for any that is missing."""
 
-    def __init__(self, messages: Messages) -> None:
-        (ids,) = messages.scalars(1)
-        order = np.argsort(ids, kind="stable")
-        self._ids, self.messages = ids[order], messages.take(order)
+    def __init__(self, messages: Messages, last_field: int) -> None:
+        values = messages.all_scalars(last_field)
+        order = np.argsort(values[0], kind="stable")
+        self._values = np.zeros((last_field, len(order) + 1), np.int64)
+        self._values[:, :-1] = values.take(order, axis=1)
+        self._ids, self.messages = self._values[0, :-1], messages.take(order)
 
     def __len__(self) -> int:
         return len(self._ids)
 
     def columns(self, *fields: int) -> list[Integers]:
-        return [np.append(column, 0) for column in self.messages.scalars(*fields)]
+        return [self._values[field - 1] for field in fields]
 
     def rows(self, ids: Integers) -> Indices:
         return find_rows(self._ids, ids)

@@ -48,10 +48,9 @@ def read_period(file: File) -> tuple[int, SampleType]:
     return max(file.number(Profile.PERIOD), 0) * kind.factor, kind
 
 
-def metrics_of(file: File, types: list[SampleType]) -> tuple[Metric, ...]:
+def metrics_of(file: File, types: list[SampleType], period: int, period_type: SampleType) -> tuple[Metric, ...]:
     named = file.text(Profile.DEFAULT_SAMPLE_TYPE)
     default = next((each for each in types if each.name == named), types[-1])
-    period, period_type = read_period(file)
     metrics = []
     for index, (name, unit, _) in enumerate(sorted(types, key=lambda each: each != default)):
         # A count of objects is scaled by a factor of its own for each size, so it has no quantum.

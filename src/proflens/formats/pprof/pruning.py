@@ -19,7 +19,8 @@ def kept_calls(file: File, names: Category, calls: Calls) -> Indices:
     is_dropped = _test_of(file)
     if is_dropped is None:
         return constant(-1, len(calls.depth))
-    drops = np.array([is_dropped(name) for name in names.names])[names.codes[calls.places]]
+    used, code = np.unique(names.codes[calls.places], return_inverse=True)
+    drops = np.array([is_dropped(names.names[each]) for each in used.tolist()])[code]
     last_dropped = np.maximum.accumulate(np.where(drops, np.arange(len(drops)), -1))
     kept = calls.outermost - last_dropped[calls.outermost]
     return np.where(kept < calls.depth, kept, -1).astype(np.int32)

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from proflens.formats.pprof.labels import categories_of, read_labels
-from proflens.formats.pprof.locations import Calls, read_locations
+from proflens.formats.pprof.locations import Calls, Names, read_locations
 from proflens.formats.pprof.messages import File, Messages, Table
 from proflens.formats.pprof.metrics import SampleType, metrics_of, read_period, read_types
 from proflens.formats.pprof.pruning import kept_calls
-from proflens.formats.pprof.schema import Mapping, Profile, Sample
+from proflens.formats.pprof.schema import Location, Mapping, Profile, Sample
 from proflens.formats.pprof.stacks_kernel import add_stacks, count_calls
 from proflens.model import limits
 from proflens.model.arrays import Indices, Integers
@@ -24,7 +24,7 @@ _MOST_TYPES = 1000
 _MERGED = b'{"proflens_merge"'
 
 
-def read_profile(data: memoryview) -> ProfileData:
+def read_profile(data: memoryview, names: Names) -> ProfileData:
     file = File(data)
     if not 0 < len(file.all(Profile.SAMPLE_TYPE)) <= _MOST_TYPES:
         raise InputError(f"a pprof profile must have from 1 to {_MOST_TYPES} sample types")
@@ -32,16 +32,17 @@ def read_profile(data: memoryview) -> ProfileData:
         raise InputError("this is several pprof profiles joined end to end; read them one by one")
     types = read_types(file, Profile.SAMPLE_TYPE)
     samples, weights = _read_values(file, types)
-    table = Table(file.all(Profile.LOCATION))
+    table = Table(file.all(Profile.LOCATION), Location.ADDRESS)
     if _is_merged(file):
         from proflens.formats.pprof.merged import read_merged
 
         return read_merged(file, samples, weights, partial(_read_stacks, file, samples, table))
-    locations, calls = read_locations(file, table)
+    locations, calls = read_locations(file, table, names)
     kept = kept_calls(file, locations.name, calls)
     stacks, nodes = _read_stacks(file, samples, table, calls, kept)
     labels = read_labels(file, samples)
-    categories, details = categories_of(labels) if labels else {}, _details(file)
+    period = read_period(file)
+    categories, details = categories_of(labels) if labels else {}, _details(file, *period)
     program = Category.constant(details["program"] or "profile", len(nodes))
     processes = categories.pop("process", program)
     return ProfileData(
@@ -57,7 +58,7 @@ def read_profile(data: memoryview) -> ProfileData:
             categories=categories,
         ),
         sources=tuple(map(Source, processes.names)),
-        metrics=metrics_of(file, types),
+        metrics=metrics_of(file, types, *period),
         duration=max(file.number(Profile.DURATION), 0) or None,
         clock_origin=max(file.number(Profile.TIME), 0) or None,
         details=details,
@@ -108,11 +109,10 @@ def _read_stacks(
     return builder.stacks(nodes), nodes
 
 
-def _details(file: File) -> dict[str, Any]:
+def _details(file: File, period: int, period_type: SampleType) -> dict[str, Any]:
     # The first mapping is the program's own.
     main = file.all(Profile.MAPPING).take(slice(1)).scalars(Mapping.FILE, Mapping.BUILD_ID)
     program, build_id = ("".join(file.texts(column)) for column in main)
-    period, period_type = read_period(file)
     comments = np.array(list(dict.fromkeys(file.numbers(Profile.COMMENT).tolist())), np.int64)
     return {
         "program": program or None,

@@ -6,14 +6,14 @@ fault, whose offset goes into `fault[i]`.
 
 import cython
 import numpy as np
-from cython.cimports.proflens.model.names_kernel import NameTable
-from cython.cimports.proflens.model.views import I32s, I64Grid, I64s, InBytes, InI64s, U8s
+from cython.cimports.proflens.model.views import I64Grid, I64s, InBytes, InI64s, U8s
 from cython.cimports.proflens.wire.cursor import Cursor, cursor_at, cursor_over, read_u8, skip
 from numpy.typing import NDArray
 
-from proflens.model.arrays import Indices, Integers, with_room
+from proflens.model.arrays import Integers, with_room
 
 LONGEST_VARINT = 10
+_SPARE_FIELDS = 1 << 14
 
 
 def find_fields(
@@ -30,7 +30,7 @@ def find_fields(
     content: Cursor = message
     ends = np.empty(len(start), np.int64)
     end: I64s = ends
-    found: I64s = np.empty(3 * len(start), np.int64)
+    found: I64s = np.empty(3 * (len(start) + _SPARE_FIELDS), np.int64)
     for row in range(len(start)):
         message.position, message.end = start[row], stop[row]
         while message.position < message.end:
@@ -104,27 +104,6 @@ def read_packed(data: InBytes, start: InI64s, stop: InI64s) -> Integers:
         while content.position < content.end:
             values.append(_varint(cython.address(content)))
     return np.array(values, np.int64)
-
-
-def read_texts(data: InBytes, start: InI64s, stop: InI64s) -> list[str]:
-    row: cython.Py_ssize_t
-    whole: bytes = np.asarray(data)[start[0] : stop[len(stop) - 1]].tobytes() if len(start) else b""
-    texts = []
-    for row in range(len(start)):
-        texts.append(whole[start[row] - start[0] : stop[row] - start[0]].decode("utf-8", "replace"))
-    return texts
-
-
-def number_contents(data: InBytes, start: InI64s, stop: InI64s) -> Indices:
-    """Messages with the same bytes get the same number."""
-    row: cython.Py_ssize_t
-    cursor: Cursor = cursor_over(data)
-    table: NameTable = NameTable()
-    codes = np.empty(len(start), np.int32)
-    code: I32s = codes
-    for row in range(len(start)):
-        code[row] = table.look_up(cython.address(cursor), start[row], stop[row] - start[row])
-    return codes
 
 
 def write_varints(values: InI64s) -> tuple[NDArray[np.uint8], Integers]:

@@ -1,0 +1,63 @@
+"""Texts that many profiles have in common, each decoded and examined only once."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from proflens.model.arrays import Indices, Integers, with_room
+from proflens.model.names_kernel import NameTable
+
+
+class Vocabulary:
+    """Numbers distinct texts. `texts` only ever grows, so it can be the names of many columns."""
+
+    def __init__(self, first: str) -> None:
+        self.texts = [first]
+        self._code_of_text = {first: 0}
+        self._spellings = NameTable()
+        self._code_of_spelling = np.zeros(0, np.int32)
+
+    def codes(self, texts: Sequence[str]) -> Indices:
+        known = self._code_of_text
+        for text in texts:
+            if text not in known:
+                known[text] = len(self.texts)
+                self.texts.append(text)
+        return np.fromiter(map(known.__getitem__, texts), np.int32, len(texts))
+
+    def codes_in(self, data: memoryview, start: Integers, stop: Integers) -> Indices:
+        """Of these pieces of UTF-8."""
+        spelling = self._spellings.codes_of(data, start, stop)
+        if (known := len(self._code_of_spelling)) < self._spellings.count:
+            self._code_of_spelling = np.append(
+                self._code_of_spelling, np.full(max(known, self._spellings.count), -1, np.int32)
+            )
+        new = np.flatnonzero(self._code_of_spelling[spelling] < 0)
+        if len(new):
+            self._code_of_spelling[spelling[new]] = self.codes(decoded(data, start[new], stop[new]))
+        return self._code_of_spelling[spelling]
+
+
+class Examiner:
+    """Gives a value for each text of a list. If that was the last one too, only its end is new."""
+
+    def __init__(self, examine: Callable[[Sequence[str]], NDArray[Any]]) -> None:
+        self._examine = examine
+        self._texts: Sequence[str] | None = None
+        self._values, self._count = np.zeros(0), 0
+
+    def __call__(self, texts: Sequence[str]) -> NDArray[Any]:
+        if texts is not self._texts:
+            self._values = self._examine(texts)
+        elif len(texts) > self._count:
+            self._values = with_room(self._values, self._count, len(texts))
+            self._values[self._count : len(texts)] = self._examine(texts[self._count :])
+        self._texts, self._count = texts, len(texts)
+        return self._values[: self._count]
+
+
+def decoded(data: memoryview, start: Integers, stop: Integers) -> list[str]:
+    bounds = zip(start.tolist(), stop.tolist(), strict=True)
+    return [str(data[first:end], "utf-8", "replace") for first, end in bounds]
