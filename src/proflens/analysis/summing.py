@@ -64,7 +64,7 @@ class Sum:
                 raise QueryError(f"{name}: {error}") from None
         rows, amounts = _amounts(profile)
         events, stacks = profile.events, profile.stacks
-        location = self._add_locations(profile.locations)[stacks.location]
+        location = self._add_locations(profile.locations).take(stacks.location)
         roots = constant(0, len(rows))
         nodes = self._stacks.add_from_tree(stacks.parent, location, events.stack[rows], roots)
         keys = {"stack": nodes} | self._contexts(events, rows, name if is_labelled else None)
@@ -134,7 +134,7 @@ class Sum:
         # Even one with no name and no place is not row 0.
         columns: dict[str, NDArray[Any]] = {"#real": constant(1, len(locations))}
         for key, (codes, names) in texts.items():
-            column = self._coders[key](names)[codes]
+            column = self._coders[key](names).take(codes)
             if key == f"{OWNER}name":
                 column *= column != columns["name"]
             elif key.startswith(OWNER):

@@ -45,7 +45,7 @@ def number_rows(*columns: NDArray[Any]) -> tuple[Indices, Indices]:
     is_new = np.zeros(len(order), np.bool_)
     is_new[:1] = True
     for column in columns:
-        ordered = column[order]
+        ordered = column.take(order)
         is_new[1:] |= ordered[1:] != ordered[:-1]
     numbers = np.empty(len(order), np.int32)
     numbers[order] = np.cumsum(is_new) - 1

@@ -76,7 +76,7 @@ class LibraryGuesser:
 
     def __call__(self, name: Category, file: Category) -> Mask:
         by_name, by_file = self._by_name(name.names), self._by_file(file.names)
-        is_library: Mask = by_name[name.codes] | by_file[file.codes]
+        is_library: Mask = by_name.take(name.codes) | by_file.take(file.codes)
         return is_library
 
 

@@ -1,6 +1,7 @@
 """Texts that many profiles have in common, each decoded and examined only once."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -34,10 +35,11 @@ class Vocabulary:
             self._code_of_spelling = np.append(
                 self._code_of_spelling, np.full(max(known, self._spellings.count), -1, np.int32)
             )
-        new = np.flatnonzero(self._code_of_spelling[spelling] < 0)
+        new = np.flatnonzero(self._code_of_spelling.take(spelling) < 0)
         if len(new):
-            self._code_of_spelling[spelling[new]] = self.codes(decoded(data, start[new], stop[new]))
-        return self._code_of_spelling[spelling]
+            texts = map(partial(decoded, data), start[new].tolist(), stop[new].tolist())
+            self._code_of_spelling[spelling[new]] = self.codes(list(texts))
+        return self._code_of_spelling.take(spelling)
 
 
 class Examiner:
@@ -58,6 +60,5 @@ class Examiner:
         return self._values[: self._count]
 
 
-def decoded(data: memoryview, start: Integers, stop: Integers) -> list[str]:
-    bounds = zip(start.tolist(), stop.tolist(), strict=True)
-    return [str(data[first:end], "utf-8", "replace") for first, end in bounds]
+def decoded(data: memoryview, start: int, stop: int) -> str:
+    return str(data[start:stop], "utf-8", "replace")

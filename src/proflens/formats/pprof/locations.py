@@ -51,15 +51,15 @@ def read_locations(file: File, table: Table, known: Names) -> tuple[Locations, C
     if np.any((function == len(functions)) & (columns[0] != 0)):
         file.problems.add("unknown-location", "a location is in a function that is never defined")
     name, system_name, source = (
-        file.string_rows(indices)[function]
+        file.string_rows(indices).take(function)
         for indices in functions.columns(Function.NAME, Function.SYSTEM_NAME, Function.FILE)
     )
     (start_line,) = functions.columns(Function.START_LINE)
-    line, tag = _lines_and_tags(line, np.clip(start_line, 0, 2**31 - 1).astype(np.int32)[function])
+    line, tag = _lines_and_tags(line, np.clip(start_line, 0, 2**31 - 1).astype(np.int32).take(function))
     mapping_id, address = table.columns(Location.MAPPING_ID, Location.ADDRESS)
     mapping = mappings.rows(mapping_id)[owner]
     start, offset, binary = mappings.columns(Mapping.START, Mapping.OFFSET, Mapping.FILE)
-    binary = file.string_rows(binary)[mapping]
+    binary = file.string_rows(binary).take(mapping)
 
     is_empty = file.is_empty
     name = np.where(is_empty[name], system_name, name)

@@ -14,6 +14,7 @@ from proflens.model.problems import ProblemLog
 from proflens.model.vocabulary import Vocabulary, decoded
 
 _NO_FAULT = -1
+_MISSING_NAMES = "missing-names", "the table of strings lacks some of the names"
 _COPIED = limits.EXPANSION._replace(counts="bytes of names for each byte of input")
 
 
@@ -55,6 +56,22 @@ class Messages:
         return result
 
 
+class _Texts(dict[int, str]):
+    """The table of strings, each decoded when it is first asked for."""
+
+    def __init__(self, table: Messages, problems: ProblemLog) -> None:
+        self._table, self._problems = table, problems
+
+    def __missing__(self, index: int) -> str:
+        table, text = self._table, ""
+        if 0 <= index < len(table.start):
+            text = decoded(table.data, table.start.item(index), table.stop.item(index))
+        elif index:
+            self._problems.add(*_MISSING_NAMES)
+        self[index] = text
+        return text
+
+
 class File:
     """The outermost message."""
 
@@ -74,7 +91,8 @@ class File:
         table = self.all(Profile.STRING)
         # The last one stands for those that are missing.
         self._start, self._stop = np.append(table.start, 0), np.append(table.stop, 0)
-        self._missing, self.is_empty = len(table), self._start == self._stop
+        self.is_empty = self._start == self._stop
+        self._texts = _Texts(table, self.problems)
 
     def all(self, field: int) -> Messages:
         if field not in self._found:
@@ -92,14 +110,11 @@ class File:
         return "".join(self.texts(self.numbers(field)[-1:])) if len(self.all(field)) else ""
 
     def texts(self, indices: Integers) -> list[str]:
-        if not len(indices):
-            return []
-        rows, data = self.string_rows(indices), self._fields.data
-        start, stop = self._start[rows], self._stop[rows]
-        # Each is a copy, and any number of labels and addresses can refer to one text.
-        if copies := int((stop - start).sum()) // max(len(data), 1):
+        texts = list(map(self._texts.__getitem__, indices.tolist()))
+        # Labels and addresses copy their texts, and any number of them can refer to one.
+        if copies := sum(map(len, texts)) // max(len(self._fields.data), 1):
             _COPIED.check(copies)
-        return decoded(data, start, stop)
+        return texts
 
     def codes(self, rows: Integers, vocabulary: Vocabulary) -> Indices:
         """Of these rows of the table of strings."""
@@ -110,11 +125,12 @@ class File:
         return code_of[rows]
 
     def string_rows(self, indices: Integers) -> Integers:
-        is_missing = (indices < 0) | (indices >= max(self._missing, 1))
+        last = len(self._start) - 1
+        is_missing = indices.view(np.uint64) >= max(last, 1)
         if not np.count_nonzero(is_missing):
             return indices
-        self.problems.add("missing-names", "the table of strings lacks some of the names")
-        return np.where(is_missing, self._missing, indices)
+        self.problems.add(*_MISSING_NAMES)
+        return np.where(is_missing, last, indices)
 
 
 class Table:
