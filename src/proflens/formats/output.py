@@ -2,15 +2,25 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from proflens.model.errors import ProflensError, QueryError
 
 
+def check_spares(output: Path, inputs: Iterable[str]) -> None:
+    """Also an input that the shell made standard input."""
+    for name in inputs:
+        is_piped = name in ("-", "standard input")
+        with suppress(OSError):
+            status = os.fstat(0) if is_piped else Path(name).stat()
+            if os.path.samestat(output.stat(), status) and (output.is_file() or not is_piped):
+                raise QueryError(f"{output} is an input; name another file to write")
+
+
 def write_atomically(path: Path, data: bytes, inputs: Iterable[str]) -> None:
     try:
-        if path.exists() and any(Path(name).exists() and path.samefile(name) for name in inputs):
-            raise QueryError(f"{path} is an input; name another file to write")
+        check_spares(path, inputs)
         if path.exists() and not path.is_file():
             path.write_bytes(data)  # A pipe or a device cannot be replaced.
             return
