@@ -33,9 +33,13 @@ _NANOSECONDS = {
     for spelling in spellings.split()
 }
 _BYTES = {"": 1, "b": 1, "byte": 1} | {
-    f"{prefix}{infix}b": base**power
-    for power, prefix in enumerate("kmgt", 1)
-    for infix, base in (("", 1000), ("i", 1024))
+    spelling: base**power
+    for power, prefix in enumerate(("kilo", "mega", "giga", "tera"), 1)
+    for base, spellings in (
+        (1000, "{0}b {0}byte {1}byte"),
+        (1024, "{0}i {0}ib {0}ibyte {1:.2}bibyte"),
+    )
+    for spelling in spellings.format(prefix[0], prefix).split()
 }
 
 
