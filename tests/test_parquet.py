@@ -2,6 +2,7 @@ import io
 import json
 import random
 import re
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,7 +13,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import proflens
+from proflens.formats.parquet.pages import unpacked_size
 from support.parquet import QUESTIONS, Edited, exported, question_everything, read
+from support.pprof import varint
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
@@ -190,3 +193,49 @@ def test_an_edited_file_is_refused_or_can_be_questioned(file):
         else:
             question_everything(profile)
     assert 10 < refused < 40
+
+
+def with_texts(count, **options):
+    """The file with a text of 1 MiB in so many rows, which are the names of its locations."""
+    edited = Edited((DATA / "version1.parquet").read_bytes())
+    edited.header["parts"][0]["locations"]["name"]["names"] |= {"first": 0, "rows": count}
+    edited.header["rows"] = count
+    header = json.dumps(edited.header).encode()
+    metadata = {"proflens.version": "1", "proflens.header": header}
+    metadata["proflens.crc32"] = str(zlib.crc32(header))
+    texts = pa.chunked_array([pa.array([bytes(1 << 20)])] * count)
+    table = pa.table({"_text": texts}, metadata=metadata)
+    pq.write_table(table, output := io.BytesIO(), compression="zstd", **options)
+    return output.getvalue()
+
+
+@pytest.mark.parametrize(
+    "options", [{"dictionary_pagesize_limit": 1 << 22}, {"use_dictionary": False}]
+)
+def test_texts_that_unpack_to_too_much(options, monkeypatch):
+    monkeypatch.setenv("PROFLENS_MAX_COMPRESSION", "10")
+    with pytest.raises(proflens.InputError, match="PROFLENS_MAX_COMPRESSION"):
+        read(with_texts(20, **options))
+
+
+def test_texts_that_repeat_their_beginnings_are_not_unpacked():
+    data = with_texts(20, use_dictionary=False, column_encoding="DELTA_BYTE_ARRAY")
+    with pytest.raises(proflens.InputError, match=r"damaged.*Dict"):
+        read(data)
+
+
+def test_a_page_counts_whatever_the_index_says():
+    data = with_texts(20, use_dictionary=False)
+    size = pq.read_metadata(io.BytesIO(data)).row_group(0).column(0).total_uncompressed_size
+    data = data.replace(varint(2 * size), b"\x82\x80\x80\x00")
+    assert pq.read_metadata(io.BytesIO(data)).row_group(0).column(0).total_uncompressed_size == 1
+    chunk = pq.read_metadata(io.BytesIO(data)).row_group(0).column(0)
+    assert 20 << 20 < unpacked_size(memoryview(data), chunk) < 21 << 20
+
+
+def test_rows_that_take_no_room_in_the_file():
+    edited = Edited((DATA / "version1.parquet").read_bytes())
+    rows = {"first": 0, "rows": 150_000_000, "column": None, "fill": 0}
+    edited.header["parts"][0]["events"] |= {"stack": rows, "start": rows}
+    with pytest.raises(proflens.InputError, match="PROFLENS_MAX_COMPRESSION"):
+        read(edited.written())

@@ -11,7 +11,8 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from proflens.formats.parquet import header
-from proflens.formats.parquet.header import Span
+from proflens.formats.parquet.header import TEXT_COLUMN, Span
+from proflens.formats.parquet.pages import unpacked_size
 from proflens.model import limits
 from proflens.model.arrays import Counts, Indices, Integers, Mask
 from proflens.model.errors import InputError
@@ -21,6 +22,8 @@ from proflens.model.zones import LATEST_TIME
 _MAGIC = b"PAR1"
 _MOST_32 = (1 << 31) - 1
 _LONGEST_REASON = 120
+_CELL_BYTES = 8
+_OBJECT_BYTES = 64
 
 
 def damaged(what: object) -> InputError:
@@ -40,8 +43,17 @@ class Cells:
             raise InputError("this is not a Parquet file")
         if data[-len(_MAGIC) :] != _MAGIC:
             raise InputError("this Parquet file is cut short, and its index was at the end")
-        self._file = pq.ParquetFile(pa.BufferReader(data), page_checksum_verification=True)
-        metadata = self._file.metadata
+        metadata = pq.read_metadata(pa.BufferReader(data))
+        self._places = {metadata.schema.column(n).path: n for n in range(metadata.num_columns)}
+        # Otherwise Arrow would spell a text out in each row that refers to it.
+        self._file = pq.ParquetFile(
+            pa.BufferReader(data),
+            metadata=metadata,
+            read_dictionary=[TEXT_COLUMN] if TEXT_COLUMN in self._places else None,
+            page_checksum_verification=True,
+        )
+        self._data, self._unpacked = data, 0
+        self._last_read: dict[str, tuple[range, pa.ChunkedArray]] = {}
         self.header = _header(metadata.metadata or {})
         lengths = [metadata.row_group(n).num_rows for n in range(metadata.num_row_groups)]
         if sum(lengths) != self.header.rows:
@@ -89,9 +101,16 @@ class Cells:
         limits.NAMES.check(span.rows)
         if not span.rows:
             return []
-        column = self._column(span)
-        require(column.type in (pa.large_binary(), pa.binary()) and not column.null_count, "names")
-        texts: list[bytes] = column.to_pylist()
+        require(span.column == TEXT_COLUMN, "names")
+        column, texts = self._column(span, "BYTE_ARRAY"), list[bytes]()
+        require(pa.types.is_dictionary(column.type) and not column.null_count, "names")
+        require(column.type.value_type in (pa.large_binary(), pa.binary()), "names")
+        for chunk in column.chunks:
+            chunk.validate(full=True)
+            self._count(chunk.dictionary.nbytes + _OBJECT_BYTES * len(chunk.dictionary))
+            own = list(map(chunk.dictionary.to_pylist().__getitem__, chunk.indices.to_pylist()))
+            self._count(sum(map(len, own)) + _OBJECT_BYTES * len(own))
+            texts += own
         return texts
 
     def _checked(
@@ -99,10 +118,11 @@ class Cells:
     ) -> NDArray[Any]:
         require(rows in (None, span.rows), what)
         limits.EVENTS.check(span.rows)
+        self._count(span.rows * np.dtype(kind).itemsize)
         if span.column is None or not span.rows:
             require(not span.rows or (span.fill is not None and least <= span.fill <= most), what)
             return np.full(span.rows, span.fill if span.rows else 0, kind)
-        column, values, first = self._column(span), np.empty(span.rows, kind), 0
+        column, values, first = self._column(span, "INT64"), np.empty(span.rows, kind), 0
         require(
             column.type == pa.int64() and (span.fill is not None or not column.null_count), what
         )
@@ -118,18 +138,30 @@ class Cells:
             first += len(piece)
         return values
 
-    def _column(self, span: Span) -> pa.ChunkedArray:
-        stop = span.first + span.rows
-        require(
-            stop <= self.header.rows and span.column in self._file.schema_arrow.names, "columns"
-        )
+    def _column(self, span: Span, stored_as: str) -> pa.ChunkedArray:
+        name, stop, metadata = span.column or "", span.first + span.rows, self._file.metadata
+        require(stop <= self.header.rows and name in self._places, "columns")
+        stored = metadata.schema.column(self._places[name])
+        require(stored.physical_type == stored_as and not stored.max_repetition_level, "columns")
         first_group = int(np.searchsorted(self._bounds, span.first, "right")) - 1
         groups = range(first_group, int(np.searchsorted(self._bounds, stop)))
-        limits.EVENTS.check(int(self._bounds[groups.stop] - self._bounds[first_group]))
-        table = self._file.read_row_groups(groups, [span.column], use_threads=False)
-        column = table.column(0).slice(span.first - self._bounds[first_group], span.rows)
+        known, whole = self._last_read.get(name, (None, None))
+        if known != groups or whole is None:
+            for group in groups:
+                chunk = metadata.row_group(group).column(self._places[name])
+                require(chunk.num_values == metadata.row_group(group).num_rows, "columns")
+                self._count(max(unpacked_size(self._data, chunk), _CELL_BYTES * chunk.num_values))
+            whole = self._file.reader.read_row_groups(groups, [self._places[name]], False).column(0)
+            if len(groups) == 1:  # Many short spans can share one.
+                self._last_read[name] = groups, whole
+        column = whole.slice(span.first - self._bounds[first_group], span.rows)
         require(len(column) == span.rows, "columns")
         return column
+
+    def _count(self, size: int) -> None:
+        """Before so many more bytes are unpacked."""
+        self._unpacked += size
+        limits.check_unpacked(self._unpacked, len(self._data))
 
 
 def _header(metadata: dict[bytes, bytes]) -> header.Header:
