@@ -3,11 +3,13 @@
 import hashlib
 import re
 import shlex
-import shutil
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
+
+from proflens.formats.output import write_atomically
+from proflens.model.errors import ProflensError
 
 _LONGEST_NAME = 100
 
@@ -17,9 +19,11 @@ def keep(item: pytest.Item, kind: str, recording: Path) -> str:
     path = _path(item, kind)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(recording, path)
+        write_atomically(path, recording.read_bytes(), ())
     except OSError as error:
         return f"The recording could not be kept in {path.parent}: {error.strerror}"
+    except ProflensError as error:
+        return f"The recording could not be kept: {error}"
     return f"To see the recording, run: proflens view {shlex.quote(str(path))}"
 
 
