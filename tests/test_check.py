@@ -1,5 +1,6 @@
 """Budgets: what each rule measures, and that a gate never passes by accident."""
 
+import io
 import json
 from pathlib import Path
 from xml.etree import ElementTree
@@ -271,3 +272,72 @@ def test_any_rule_is_judged_or_refused_in_our_own_words(rule):
     else:
         assert json.loads(result.to_json())["passed"] == result.passed
         assert result.to_text() and ElementTree.fromstring(result.to_junit()) is not None
+
+
+def summed(*milliseconds):
+    """Of runs that each spend so long in one zone."""
+    runs = [[{"ph": "X", "name": "work", "ts": 0, "dur": 1000 * each}] for each in milliseconds]
+    return proflens.merge([io.BytesIO(json.dumps(run).encode()) for run in runs])
+
+
+def test_unknown_noise_is_neither_an_alarm_nor_a_silent_pass():
+    old, new = summed(50, 50), summed(51, 52)
+    within = new.check([{"max_growth": "5%", "max": "104ms"}], old)
+    assert within.passed
+    assert all("noise is unknown" in text for text in (str(within), within.to_junit()))
+    over = one(new, old, max_growth="2%")
+    assert (over.status, over.value, over.limit) == ("error", 103e6, 102e6)
+    assert "--allow unknown-noise" in over.message
+    assert [row.name for row in over.rows] == ["work"]
+    assert new.check([{"max_growth": "2%"}], old, allow="unknown-noise").rules[0].status == "failed"
+    assert one(new, old, max_growth="0%", max="102ms").status == "failed"
+    assert one(HEAP, HEAP, max_growth="0%").message is None
+
+
+def test_a_sum_of_fewer_runs_does_not_pass_for_that():
+    old, new = proflens.merge([HEAP] * 3), proflens.merge([HEAP] * 2)
+    for side in (new, HEAP):
+        assert "and of 3 profiles" in one(side, old, max_growth="2%").message
+    assert one(new, old, max_growth="0%", where="parse", normalise=True).passed
+    assert new.check([{"max_growth": "2%"}], old, allow=["unequal-sums"])
+
+
+@pytest.mark.parametrize("key", ["thread", "process"])
+def test_one_wrong_name_among_several_is_an_error(key):
+    assert "'typo' matches nothing" in one(HEAP, max="1 GB", **{key: ["*", "typo"]}).message
+
+
+@pytest.mark.parametrize(
+    ("text", "limit"),
+    [
+        ("2 megabytes", 2 * 10**6),
+        ("2 MByte", 2 * 10**6),
+        ("2Mi", 2 << 20),
+        ("2 Mebibytes", 2 << 20),
+        ("2 kibibyte", 2 << 10),
+        ("25 percent", 50 * SAMPLE_BYTES),
+    ],
+)
+def test_units_that_are_spelt_out(text, limit):
+    assert one(HEAP, where="parse", max=text).limit == pytest.approx(limit)
+
+
+def test_rules_as_people_type_them():
+    assert one(HEAP, metric="Peak", max="1 GB").value == 150 * SAMPLE_BYTES
+    assert one(HEAP, metric="leak", max="1 GB") == one(HEAP, metric="leaks", max="1 GB")
+    assert "samples, leaks" in one(HEAP, metric="leaked", max=0).message
+    assert "'10%'" in one(HEAP, where="parse", max=0.1).message
+    assert "give the rule a metric" in one(HEAP, max="2 s").message
+    for rule in ({"metric": "leaks", "at": "1s"}, {"metric": "p99", "by": "thread"}):
+        with pytest.raises(QueryError, match="makes no sense"):
+            one(HEAP, max=0, **rule)
+
+
+def test_an_earlier_report_does_not_outlive_a_refusal(files, run):
+    Path("b.toml").write_text('[[rule]]\nmax = "1 GB"')
+    run("check", "app.ctf", "--budget=b.toml", "--junit=b.xml")
+    run("check", "gone.ctf", "--budget=b.toml", "--junit=b.xml", status=2)
+    assert "gone.ctf" in ElementTree.parse("b.xml").find(".//error").get("message")
+    run("check", "gone.ctf", "--budget=b.toml", "--junit=app.ctf", status=2)
+    assert Path("app.ctf").read_bytes() == write(BLOCKS)
+    assert "unset" in run("check", "app.ctf", "--budget=b.toml", "--baseline=", status=2).stderr

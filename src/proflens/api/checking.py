@@ -35,6 +35,7 @@ def rules_in(budget: Budget) -> list[Rule]:
 def check(
     new: "Profile", old: "Profile | None", rules: Sequence[Rule], allowed: Collection[str]
 ) -> CheckValues:
+    allowed = (allowed,) if isinstance(allowed, str) else allowed
     kinds = new.parts if new.chooses_part else (new.kind,)
     # A recorder that was left off is a mistake, not another kind of file.
     expected = _RECORDED if new.chooses_part and new.data.parts else kinds
@@ -50,7 +51,7 @@ def check(
         try:
             parts = _parts(rule, sides if rule.max_growth is not None else sides[:1])
             used.update({id(part.data): part.data for part in parts})
-            return _judged(rule, parts, tests)
+            return _judged(rule, parts, tests, allowed)
         except QueryError as error:
             return unjudged(rule, error)
 
@@ -72,6 +73,8 @@ def check(
 def _parts(rule: Rule, sides: "Sequence[Profile]") -> "list[Profile]":
     metric, by, at, filters = rule.query
     implied = "heap" if metric == LEAKS else "zones" if metric in DURATIONS else None
+    if metric and not implied:
+        _check_metric(metric, sides[0])
     kind = rule.kind or implied
     needs = Needs(None if implied else metric, by, at and at.texts[0], kind and [kind], filters)
     parts = suited(needs, *sides)
@@ -83,7 +86,19 @@ def _parts(rule: Rule, sides: "Sequence[Profile]") -> "list[Profile]":
     return parts
 
 
-def _judged(rule: Rule, parts: "Sequence[Profile]", tests: int) -> Outcome:
+def _check_metric(name: str, profile: "Profile") -> None:
+    known: list[str] = []
+    for kind in profile.parts:
+        known += (metric.name for metric in profile.data.part(kind).metrics)
+        if name in known:
+            return
+        known += {"heap": (LEAKS,), "zones": DURATIONS}.get(kind, ()) * (not profile.data.merged)
+    raise QueryError(f"this file has no metric {name!r}; use {', '.join(dict.fromkeys(known))}")
+
+
+def _judged(
+    rule: Rule, parts: "Sequence[Profile]", tests: int, allowed: Collection[str]
+) -> Outcome:
     query, tables = rule.query, [part.data for part in parts]
     if len(parts) > 1:
         query = query._replace(metric=query.metric or default_metric(tables[1], tables[0]))
@@ -92,7 +107,7 @@ def _judged(rule: Rule, parts: "Sequence[Profile]", tests: int) -> Outcome:
         Side(data, query._replace(filters=(*part.query.filters, *query.filters)))
         for data, part in zip(tables, parts, strict=True)
     )
-    return judge(rule, new, old[0] if old else None, tests)
+    return judge(rule, new, old[0] if old else None, tests, allowed)
 
 
 def _problems(profiles: Collection[ProfileData], allowed: Collection[str]) -> tuple[Problem, ...]:

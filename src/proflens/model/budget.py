@@ -19,6 +19,10 @@ DURATIONS = ("mean", "median", "p95", "p99", "max")
 _TEXTS = ("name", "kind", "metric", "by", "at", "max", "max_growth")
 _KEYS = (*_TEXTS, "normalise", *(name.rstrip("_") for name in SPECS))
 _SYNONYMS = {"normalize": "normalise", "frame": "frames", "warmup": "skip", "domain": "thread"}
+_METRICS = {name: name for name in (LEAKS, *DURATIONS, "peak", "live", "allocated")} | {
+    "leak": LEAKS,
+    "p50": "median",
+}
 
 
 class Rule(NamedTuple):
@@ -52,6 +56,11 @@ def rule_of(table: Mapping[str, object]) -> Rule:
     kind = kind and kind.lower()
     if kind not in (None, *KINDS):
         raise QueryError(f"there is no kind {kind!r}; use {', '.join(KINDS)}")
+    metric = metric and _METRICS.get(metric.lower(), metric)
+    if at and metric in (LEAKS, *DURATIONS):
+        raise QueryError(f"at makes no sense for {metric}; use from and until")
+    if by and metric in DURATIONS:
+        raise QueryError(f"by makes no sense for {metric}, which blames single frames or zones")
     if growth is not None and metric == LEAKS:
         raise QueryError("leaks are growth already; give the rule max = 0, or a size")
     if normalise and (growth is None or metric in DURATIONS):
@@ -64,7 +73,7 @@ def rule_of(table: Mapping[str, object]) -> Rule:
 
 def parse_limit(key: str, text: str, unit: str, is_duration: bool = False) -> Share | int:
     """A share, or an amount in `unit`."""
-    text = text.strip()
+    text = re.sub(r"(?i)(per ?cent|pct)\Z", "%", text.strip())
     is_growth = key == "max_growth"
     if is_growth:
         text = text.removeprefix("+")
@@ -75,6 +84,8 @@ def parse_limit(key: str, text: str, unit: str, is_duration: bool = False) -> Sh
             return 0
         if is_growth and re.fullmatch(r"[\d_.]+", text):
             raise QueryError(f"{text} is ambiguous; write a share such as '2%', or add a unit")
+        if unit != "nanoseconds" and re.fullmatch(r"0*\.\d+", text):
+            raise QueryError(f"{text} is less than one of the {unit}; a share is written as '10%'")
         if unit == "nanoseconds":
             is_rate = is_duration and not is_growth
             return (amounts.parse_frame_time if is_rate else amounts.parse_duration)(text)
@@ -82,7 +93,9 @@ def parse_limit(key: str, text: str, unit: str, is_duration: bool = False) -> Sh
             return amounts.parse_size(text)
         return amounts.parse_tally(text, unit)
     except QueryError as error:
-        raise QueryError(f"{key}: {error}") from None
+        is_other_unit = " is not a " in str(error) and re.fullmatch(r"[\d._ ]+[^\W\d]+", text)
+        hint = "; to limit something else, give the rule a metric" if is_other_unit else ""
+        raise QueryError(f"{key}: {error}{hint}") from None
 
 
 def _as_typed(key: str, value: object) -> object:

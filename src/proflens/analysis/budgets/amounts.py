@@ -28,6 +28,7 @@ class Amount(Gauge):
         super().__init__(profile, query)
         self._selection = selection = Selection(profile, query)
         self.metric, self.unit = selection.metric.name, selection.metric.unit
+        self._judges: dict[Amount, Judge] = {}
         if query.by:
             grouping_of(selection)  # Refuses a wrong one now, not on the day that the rule fails.
         total = selection.total()
@@ -63,10 +64,12 @@ class Amount(Gauge):
     def as_of(self, old: Self, normalise: bool) -> float:
         return old.value * self._length_beside(old, normalise)
 
+    def knows_noise(self, old: Self) -> bool:
+        return self._judge_since(old).noise != Noise.UNKNOWN
+
     def exceeds(self, old: Self, limit: float, normalise: bool, tests: int) -> bool:
         length = self._length_beside(old, normalise)
-        judge = Judge(old._selection, self._selection)
-        return judge.has_grown(limit - old.value * length, length, tests)
+        return self._judge_since(old).has_grown(limit - old.value * length, length, tests)
 
     def blamed_since(self, old: Self, limit: float, normalise: bool) -> list[Blamed]:
         sides = old._selection, self._selection
@@ -80,11 +83,15 @@ class Amount(Gauge):
     def _length_beside(self, old: Self, normalise: bool) -> float:
         """How many times as long this run is, in frames or, if normalising, in all its cost."""
         check_comparable(old._selection, self._selection)
-        if frames := Judge(old._selection, self._selection).frames:
+        if frames := self._judge_since(old).frames:
             if normalise:
                 raise QueryError("zones are compared per frame, so normalise makes no sense")
             return frames[1] / frames[0]
         return self.whole() / old.whole() if normalise and self.whole() and old.whole() else 1
+
+    def _judge_since(self, old: Self) -> Judge:
+        """It keeps the frames that it has found."""
+        return self._judges.setdefault(old, Judge(old._selection, self._selection))
 
     def _has_events(self) -> bool:
         """Nothing may be live at the end, where much was allocated."""

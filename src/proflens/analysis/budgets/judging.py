@@ -1,5 +1,6 @@
 """Whether a profile keeps to a rule."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -16,6 +17,8 @@ from proflens.model.query import Query
 Status = Literal["passed", "failed", "error"]
 # A limit such as 10% of 1,000 must not be missed by the last bit of a float.
 _ROUNDING = 1 + 1e-12
+_UNKNOWN_NOISE, _UNEQUAL_SUMS = "unknown-noise", "unequal-sums"
+_AS_THEY_ARE = "the noise is unknown, so the two runs were compared as they are"
 
 
 class Outcome(NamedTuple):
@@ -37,9 +40,9 @@ class Outcome(NamedTuple):
     within_noise: bool = False
     """Whether it passed although its value is over the limit of growth."""
     message: str | None = None
-    """Why it could not be judged."""
+    """Why it could not be judged, or what the verdict leaves open."""
     rows: tuple[Blamed, ...] = ()
-    """Those most to blame, if it failed."""
+    """Those most to blame, if it is over its limit."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,7 +67,9 @@ class Side(NamedTuple):
     query: Query
 
 
-def judge(rule: Rule, new: Side, old: Side | None, tests: int) -> Outcome:
+def judge(
+    rule: Rule, new: Side, old: Side | None, tests: int, allowed: Collection[str] = ()
+) -> Outcome:
     """`tests` is how many rules compare with the baseline, and so could raise a false alarm."""
     gauge = _gauge(*new)
     if reason := gauge.unmatched():
@@ -87,10 +92,24 @@ def judge(rule: Rule, new: Side, old: Side | None, tests: int) -> Outcome:
         if old is None:
             raise QueryError("max_growth needs --baseline")
         before = _gauge(*old)
-        outcomes.append(_against_baseline(rule, gauge, before, facts, tests))
-        facts = facts._replace(baseline=outcomes[-1].baseline)
-    chosen = min(outcomes, key=lambda outcome: (outcome.passed, outcome.limit))
-    return chosen._replace(baseline=facts.baseline)
+        if not (rule.normalise or _UNEQUAL_SUMS in allowed):
+            _check_runs(new.profile, old.profile)
+        outcomes.append(_against_baseline(rule, gauge, before, facts, tests, allowed))
+    chosen = min(outcomes, key=lambda each: (each.passed, each.status == "error", each.limit))
+    if chosen.passed:
+        chosen = chosen._replace(message=outcomes[-1].message)
+    return chosen._replace(baseline=outcomes[-1].baseline)
+
+
+def _check_runs(new: ProfileData, old: ProfileData) -> None:
+    """A sum of fewer runs would pass, and one of more would fail, whatever the program did."""
+    now, before = (side.merged.inputs if side.merged else 1 for side in (new, old))
+    if now != before:
+        raise QueryError(
+            f"sums of {now:,} and of {before:,} profiles cannot be compared as they are; limit a "
+            "share with normalise = true or, if both did the same work, add "
+            f"--allow {_UNEQUAL_SUMS}"
+        )
 
 
 def _gauge(profile: ProfileData, query: Query) -> Gauge:
@@ -121,14 +140,23 @@ def _against_max(text: str, gauge: Gauge, facts: Outcome) -> Outcome:
     return facts
 
 
-def _against_baseline(rule: Rule, new: Gauge, old: Gauge, facts: Outcome, tests: int) -> Outcome:
-    allowed = parse_limit("max_growth", rule.max_growth or "", new.unit)
+def _against_baseline(
+    rule: Rule, new: Gauge, old: Gauge, facts: Outcome, tests: int, allowed: Collection[str]
+) -> Outcome:
+    growth = parse_limit("max_growth", rule.max_growth or "", new.unit)
     before = new.as_of(old, rule.normalise)
-    limit = before * (1 + allowed.fraction) if isinstance(allowed, Share) else before + allowed
-    facts = facts._replace(limit=limit, baseline=before)
+    limit = before * (1 + growth.fraction) if isinstance(growth, Share) else before + growth
+    is_known = new.knows_noise(old)
+    facts = facts._replace(limit=limit, baseline=before, message=None if is_known else _AS_THEY_ARE)
     if new.value <= limit * _ROUNDING:
         return facts
     if not new.exceeds(old, limit, rule.normalise, tests):
         return facts._replace(within_noise=True)
-    rows = tuple(new.blamed_since(old, limit, rule.normalise))
-    return facts._replace(passed=False, status="failed", rows=rows)
+    facts = facts._replace(passed=False, rows=tuple(new.blamed_since(old, limit, rule.normalise)))
+    if is_known or _UNKNOWN_NOISE in allowed:
+        return facts._replace(status="failed")
+    return facts._replace(
+        status="error",
+        message=f"the noise of {new.metric} is unknown here, so its growth may be chance; "
+        f"allow for that in max_growth, and add --allow {_UNKNOWN_NOISE} to fail beyond it",
+    )

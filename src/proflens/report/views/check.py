@@ -59,6 +59,10 @@ def _lay_out(check: Check) -> Document:
     ]
     if any(rule.within_noise for rule in check.rules):
         blocks.append(note("~ is over its limit by no more than noise, and passes."))
+    for remark in dict.fromkeys(rule.message for rule in check.rules if rule.passed):
+        if remark:
+            names = (rule.name for rule in check.rules if rule.passed and rule.message == remark)
+            blocks.append(note(f"For {'; '.join(names)}: {remark}."))
     if check.skipped:
         blocks.append(note(f"Skipped, as for another kind of profile: {'; '.join(check.skipped)}."))
     for rule in check.rules:
@@ -94,10 +98,11 @@ def _finding(rule: Outcome) -> str:
     if rule.value is None or rule.limit is None:
         return rule.message or ""
     value, limit = _amount(rule, rule.value), _amount(rule, rule.limit)
+    remark = f"; {rule.message}" if rule.message else ""
     if rule.passed:
-        return f"{value}, against a limit of {limit}"
+        return f"{value}, against a limit of {limit}{remark}"
     excess = units.amount(rule.value - rule.limit, rule.unit or "")
-    return f"{value} is over the limit of {limit}" + f", by {excess}" * bool(rule.limit)
+    return f"{value} is over the limit of {limit}" + f", by {excess}" * bool(rule.limit) + remark
 
 
 def _blame(rule: Outcome) -> Document:
