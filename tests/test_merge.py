@@ -23,7 +23,7 @@ import proflens
 from proflens import InputError, ProflensError, QueryError
 from proflens.model.tables import Source
 from support.heaps import Block, heap, read, write
-from support.pprof import PprofWriter, go_top
+from support.pprof import PprofWriter, fields, go_top
 from support.sampled import sampled
 
 ROOT = Path(__file__).parent.parent
@@ -339,3 +339,51 @@ def test_without_dask_one_line_says_how_to_install_it(files, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(ProflensError, match=r"pip install 'proflens\[cluster\]'"):
         saved(*files, scheduler="tcp://127.0.0.1:0")
+
+
+def test_neither_the_list_nor_standard_input_is_written_over(command, run, tmp_path):
+    profile, listing = tmp_path / "a.pb", tmp_path / "list"
+    profile.write_bytes(data := cpu({"main": 1}))
+    listing.write_text(str(profile))
+    run("merge", "--files-from", listing, "-o", listing, status=2)
+    for path, arguments in (
+        (listing, ["merge", "--files-from=-"]),
+        (profile, ["merge", "-"]),
+        (profile, ["export", "-", "--to=folded"]),
+    ):
+        with path.open("rb") as file:
+            line = [*command, *arguments, "-o", path]
+            done = subprocess.run(line, stdin=file, capture_output=True, check=False)
+        assert b"is an input" in done.stderr
+    assert (profile.read_bytes(), listing.read_text()) == (data, str(profile))
+
+
+def test_a_filter_that_leaves_nothing_is_pointed_out(run, shop):
+    assert "typo matches nothing" in run("merge", shop, "--where=typo", "-o", os.devnull).stderr
+
+
+def test_the_names_of_one_input_do_not_affect_the_next():
+    first = PprofWriter().add(3, fields(1, 0, 0, 0, 1)).sample(["runtime.gc", "alloc", 0x40], 1)
+    second = PprofWriter().add(7, "alloc").sample("main b alloc", 2).sample("main runtime.new", 4)
+    third = PprofWriter().sample("main alloc", 8).sample("b runtime.gc", 16)
+    files = [each.finish() for each in (first, second, third)]
+    assert saved(*files) == saved(*map(read, files))
+    rows = merged(*files).where(mine=True).top().rows
+    assert {row.name: row.self for row in rows if row.self > 1} == {"b": 18, "alloc": 8, "main": 4}
+
+
+def test_a_sum_cannot_have_more_metrics_than_a_file():
+    def many(prefix):
+        return PprofWriter(["all/count", *(f"{prefix}{n}/count" for n in range(600))]).finish()
+
+    with pytest.raises(ProflensError, match="over 1,000 metrics"):
+        saved(many("a"), many("b"))
+    own = merged(cpu({"main": 1})).data.merged
+    assert own.is_in_range()
+    assert not replace(own, tallies=own.tallies * 2).is_in_range()
+
+
+def test_what_nobody_owns_keeps_its_name(corpus):
+    profile = proflens.open(corpus / "interchange/node_heap.heapsnapshot.zst")
+    own, summed = (each.where(mine=True).top().rows for each in (profile, merged(profile)))
+    assert [(row.name, row.self) for row in own] == [(row.name, row.self) for row in summed]

@@ -18,6 +18,8 @@ def calls_of(profile: ProfileData) -> Graph:
         raise QueryError(f"a {profile.kind} profile has no dependencies; that needs a size report")
     if profile.objects and profile.objects.dominators:
         raise QueryError("a heap has no packages; `tree` shows which classes retain which")
+    if profile.merged:
+        raise QueryError("a merged profile has no dependencies; ask one of its inputs")
     if profile.calls is None:
         raise QueryError("this needs the build's precompiler trace: add --trace FILE")
     return profile.calls

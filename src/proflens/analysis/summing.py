@@ -15,6 +15,7 @@ from proflens.analysis.selection import Selection
 from proflens.model import location_columns, variance
 from proflens.model.arrays import Floats, Indices, Integers, constant, number_rows
 from proflens.model.errors import LimitError, QueryError
+from proflens.model.limits import MOST_METRICS
 from proflens.model.location_columns import CHARACTERS, OWNER
 from proflens.model.merged import INPUT, SKIPPED, Kind, Merged, Tally, variance_columns
 from proflens.model.problems import Problem
@@ -98,7 +99,7 @@ class Sum:
 
     def _note(self, profile: ProfileData, query: Query, name: str) -> None:
         own = profile.merged or _described(profile)
-        inherited = own.shown_problems() if profile.merged else ()
+        inherited = set(own.shown_problems() if profile.merged else ())
         self._problems += own.problems
         self._problems += (
             Problem(p.code, _storable(f"{name}: {p.message}"), occurrences=p.occurrences)
@@ -123,6 +124,8 @@ class Sum:
                 f"but {name} {own.measures}"
             )
         self._merged = known.plus(own)
+        if len(self._merged.tallies) > MOST_METRICS:
+            raise LimitError(f"with {name}, the sum would have over {MOST_METRICS:,} metrics")
 
     def _codes(self, texts: Sequence[str]) -> Indices:
         return np.fromiter(map(self._texts.__getitem__, texts), np.int32, len(texts))
@@ -196,7 +199,7 @@ class Sum:
         texts = np.array(list(self._texts), object)
         rank = _ranks(list(self._texts))
         parent, location = self._stacks.in_order_made()
-        locations, new_location = self._sorted_locations(location, texts, rank)
+        locations, new_location = self._sorted_locations(location, texts, rank, merged.kind)
         keys = self._events.columns()
         stacks, nodes = _sorted_stacks(parent, new_location[location], keys["stack"])
         labels = None
@@ -224,7 +227,7 @@ class Sum:
         return replace(merged.profile(locations, stacks, events), stable_names=self._stable_names)
 
     def _sorted_locations(
-        self, used: Indices, texts: NDArray[Any], rank: Indices
+        self, used: Indices, texts: NDArray[Any], rank: Indices, kind: Kind
     ) -> tuple[Locations, Indices]:
         columns = dict(sorted(self._locations.columns().items()))
         is_used = np.zeros(len(self._locations), np.bool_)
@@ -240,7 +243,7 @@ class Sum:
         del numbers["#real"]
         is_units = numbers.pop("#first", None) is not None
         spelt = {key: texts[numbers.pop(key)] for key in sorted(self._text_columns)}
-        spelt["name"][0] = OTHER if is_units else NO_STACK
+        spelt["name"][0] = OTHER if kind == "size" else NO_STACK
         for key, column in spelt.items():
             if key == f"{OWNER}name":
                 spelt[key] = np.where(column == "", spelt["name"], column)

@@ -49,6 +49,8 @@ class WhyValues(Report):
 
 def why(profile: ProfileData, text: str) -> WhyValues:
     graphs = [graph for graph in (profile.calls, profile.objects) if graph is not None]
+    if profile.merged and profile.kind == "size":
+        raise QueryError("a merged profile has no references; ask one of its inputs")
     if not graphs:
         hint = "add --trace FILE" if profile.kind == "size" else "it needs a size report"
         raise QueryError(f"this file does not say what keeps what; {hint}")

@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from pathlib import Path
 from typing import IO, Any
 
 import click
@@ -49,7 +50,11 @@ def merge(files: tuple[str, ...], output: str, files_from: IO[bytes] | None, **g
       proflens merge run*.proflens --kind heap --label-inputs -o heap.pb.gz
       find nightly -name '*.ctf' | proflens merge --files-from - -o nightly.pb.gz
     """
+    from proflens.formats.output import check_spares
+
     filters = take_filters(given)
+    if files_from and output != "-":
+        check_spares(Path(output), ["-" if files_from is sys.stdin.buffer else files_from.name])
     names = [*files, *(_listed(files_from.read()) if files_from else ())]
     if "-" in names and sys.stdin.isatty():
         raise QueryError("- reads from standard input, but that is the terminal")
@@ -64,6 +69,8 @@ def merge(files: tuple[str, ...], output: str, files_from: IO[bytes] | None, **g
     details = result.data.details
     for name in details["named_twice"] or ():
         tell("warning", f"{name} was named before, and counts once")
+    if result.data.merged and result.data.merged.filters and not len(result.data.events):
+        tell("warning", f"{' '.join(result.data.merged.filters)} matches nothing in any input")
     for message in (
         *(details["skipped"] or ()),
         *(problem.message for problem in result.problems if problem.code != "skipped-input"),

@@ -54,6 +54,8 @@ LIVE_EVENTS = Limit(
 )
 """Going over it is no error: frames that are neither slow nor recent are dropped."""
 
+MOST_METRICS = 1000
+
 # A small file may hold a few very deep stacks, so its expansion is judged as if it had this size.
 _SMALLEST_JUDGED_SIZE = 32 << 10
 # And a small archive may hold a recorder's whole buffer, which is mostly zeros.

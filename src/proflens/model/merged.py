@@ -3,11 +3,12 @@
 Every field is combined by a sum, a union, a least or a greatest, so no order of merging shows.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from proflens.model.limits import MOST_METRICS
 from proflens.model.problems import Problem
 from proflens.model.profile import Metric, Noise, ProfileData
 from proflens.model.tables import Events, LabelSets, Locations, Source, Stacks
@@ -104,7 +105,8 @@ class Merged:
         steps = (step or 1 for each in self.tallies for step in (each.quantum, each.coarsest))
         sizes = [self.scale, *self.periods, *steps]
         is_sound = all(0 <= n < 2**63 for n in counts) and all(2**-63 < n < 2**63 for n in sizes)
-        return is_sound and bool(self.tallies)
+        distinct = len({(each.name, each.unit) for each in self.tallies})
+        return is_sound and 0 < distinct == len(self.tallies) <= MOST_METRICS
 
     def named_tallies(self) -> dict[str, Tally]:
         """By the names of their metrics, the default first.
@@ -112,14 +114,17 @@ class Merged:
         One that some inputs lack gets another name, so that it is never taken for the whole.
         """
 
+        is_mixed = self.mixes_periods()
+
         def order(tally: Tally) -> tuple[object, ...]:
-            is_misleading = tally.unit == "samples" and self.mixes_periods()
+            is_misleading = tally.unit == "samples" and is_mixed
             return tally.inputs < self.inputs, is_misleading, tally.position, tally.name, tally.unit
 
         named: dict[str, Tally] = {}
+        namesakes = Counter(tally.name for tally in self.tallies)
         for tally in sorted(self.tallies, key=order):
             name = tally.name
-            if sum(other.name == name for other in self.tallies) > 1:
+            if namesakes[name] > 1:
                 name += f"_{tally.unit}"
             name += "_partial" * (tally.inputs < self.inputs)
             while name in named:

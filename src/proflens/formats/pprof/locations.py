@@ -55,7 +55,9 @@ def read_locations(file: File, table: Table, known: Names) -> tuple[Locations, C
         for indices in functions.columns(Function.NAME, Function.SYSTEM_NAME, Function.FILE)
     )
     (start_line,) = functions.columns(Function.START_LINE)
-    line, tag = _lines_and_tags(line, np.clip(start_line, 0, 2**31 - 1).astype(np.int32).take(function))
+    line, tag = _lines_and_tags(
+        line, np.clip(start_line, 0, 2**31 - 1).astype(np.int32).take(function)
+    )
     mapping_id, address = table.columns(Location.MAPPING_ID, Location.ADDRESS)
     mapping = mappings.rows(mapping_id)[owner]
     start, offset, binary = mappings.columns(Mapping.START, Mapping.OFFSET, Mapping.FILE)

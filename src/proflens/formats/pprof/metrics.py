@@ -48,7 +48,9 @@ def read_period(file: File) -> tuple[int, SampleType]:
     return max(file.number(Profile.PERIOD), 0) * kind.factor, kind
 
 
-def metrics_of(file: File, types: list[SampleType], period: int, period_type: SampleType) -> tuple[Metric, ...]:
+def metrics_of(
+    file: File, types: list[SampleType], period: int, period_type: SampleType
+) -> tuple[Metric, ...]:
     named = file.text(Profile.DEFAULT_SAMPLE_TYPE)
     default = next((each for each in types if each.name == named), types[-1])
     metrics = []

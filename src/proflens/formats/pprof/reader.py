@@ -20,14 +20,13 @@ from proflens.model.stack_kernel import StackBuilder
 from proflens.model.tables import Category, Events, Source, Stacks
 
 _BATCH = 4096
-_MOST_TYPES = 1000
 _MERGED = b'{"proflens_merge"'
 
 
 def read_profile(data: memoryview, names: Names) -> ProfileData:
     file = File(data)
-    if not 0 < len(file.all(Profile.SAMPLE_TYPE)) <= _MOST_TYPES:
-        raise InputError(f"a pprof profile must have from 1 to {_MOST_TYPES} sample types")
+    if not 0 < len(file.all(Profile.SAMPLE_TYPE)) <= limits.MOST_METRICS:
+        raise InputError(f"a pprof profile must have from 1 to {limits.MOST_METRICS} sample types")
     if len(file.all(Profile.TIME)) > 1:
         raise InputError("this is several pprof profiles joined end to end; read them one by one")
     types = read_types(file, Profile.SAMPLE_TYPE)
