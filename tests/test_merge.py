@@ -22,8 +22,9 @@ from hypothesis import strategies as st
 import proflens
 from proflens import InputError, ProflensError, QueryError
 from proflens.model.tables import Source
-from support.heaps import Block, heap, read, write
+from support.heaps import Block, heap, write
 from support.pprof import PprofWriter, fields, go_top
+from support.profiles import own, read
 from support.sampled import sampled
 
 ROOT = Path(__file__).parent.parent
@@ -56,10 +57,6 @@ def saved(*sources, **options):
 
 def merged(*sources, **options):
     return read(saved(*sources, **options))
-
-
-def own(profile, metric=None, by=None):
-    return {row.name: row.self for row in profile.top(metric, by, n=0).rows if row.self}
 
 
 @pytest.fixture
@@ -378,12 +375,12 @@ def test_a_sum_cannot_have_more_metrics_than_a_file():
 
     with pytest.raises(ProflensError, match="over 1,000 metrics"):
         saved(many("a"), many("b"))
-    own = merged(cpu({"main": 1})).data.merged
-    assert own.is_in_range()
-    assert not replace(own, tallies=own.tallies * 2).is_in_range()
+    sound = merged(cpu({"main": 1})).data.merged
+    assert sound.is_in_range()
+    assert not replace(sound, tallies=sound.tallies * 2).is_in_range()
 
 
 def test_what_nobody_owns_keeps_its_name(corpus):
     profile = proflens.open(corpus / "interchange/node_heap.heapsnapshot.zst")
-    own, summed = (each.where(mine=True).top().rows for each in (profile, merged(profile)))
-    assert [(row.name, row.self) for row in own] == [(row.name, row.self) for row in summed]
+    alone, summed = (each.where(mine=True).top().rows for each in (profile, merged(profile)))
+    assert [(row.name, row.self) for row in alone] == [(row.name, row.self) for row in summed]

@@ -14,8 +14,9 @@ import pytest
 
 import proflens
 from proflens.formats.parquet.pages import unpacked_size
-from support.parquet import QUESTIONS, Edited, exported, question_everything, read
+from support.parquet import QUESTIONS, Edited, exported, question_everything
 from support.pprof import varint
+from support.profiles import read
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"

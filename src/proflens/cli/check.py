@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from proflens.cli import options
-from proflens.cli.options import FILTERS, ReportCommand
+from proflens.cli.options import ReportCommand
 from proflens.cli.session import Session, tell, writing_output
 from proflens.model.errors import ProflensError, QueryError
 
@@ -95,6 +95,3 @@ def _write_refusal(path: Path, error: ProflensError, inputs: list[str]) -> None:
                     return
         report = to_junit("proflens check", [Case("budget", "error", str(error))])
         write_atomically(path, f"{report}\n".encode(), inputs)
-
-
-check.params += FILTERS

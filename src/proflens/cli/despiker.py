@@ -8,8 +8,8 @@ from typing import IO, TYPE_CHECKING
 import click
 
 import proflens
+from proflens.cli.serving import has_screen, serve, serving_options
 from proflens.cli.session import tell
-from proflens.cli.view import has_screen, serve, serving_options
 from proflens.model import limits
 from proflens.model.errors import ProflensError, QueryError
 from proflens.model.query import Query
@@ -89,9 +89,10 @@ def despiker(
 
     from proflens.api.live.feeds import PipeFeed
     from proflens.api.live.follower import Follower
-    from proflens.api.live.opening import follow_files, name_of, named
+    from proflens.api.live.opening import follow_files, named
     from proflens.api.live.retaining import RetainingDecoder
     from proflens.api.viewer.workbench import Workbench, state_of
+    from proflens.formats.loading import name_of
 
     def prepare(data: "ProfileData") -> Workbench:
         return Workbench(proflens.Profile(data), start=[("view", "frames"), *state_of(framing)])
