@@ -30,7 +30,7 @@ class Vocabulary:
 
     def codes_in(self, data: memoryview, start: Integers, stop: Integers) -> Indices:
         """Of these pieces of UTF-8."""
-        spelling = self._spellings.codes_of(data, start, stop)
+        spelling = self._spellings.codes_of(np.frombuffer(data, np.uint8), start, stop)
         if (known := len(self._code_of_spelling)) < self._spellings.count:
             self._code_of_spelling = np.append(
                 self._code_of_spelling, np.full(max(known, self._spellings.count), -1, np.int32)
