@@ -15,6 +15,7 @@ from proflens.analysis.selection import Selection
 from proflens.model import location_columns, variance
 from proflens.model.arrays import Floats, Indices, Integers, constant, number_rows
 from proflens.model.errors import LimitError, QueryError
+from proflens.model.limits import MOST_METRICS
 from proflens.model.location_columns import CHARACTERS, OWNER
 from proflens.model.merged import INPUT, SKIPPED, Kind, Merged, Tally, variance_columns
 from proflens.model.problems import Problem
@@ -27,6 +28,7 @@ from proflens.model.stack_kernel import StackBuilder, depths
 from proflens.model.sums_kernel import sum_by
 from proflens.model.tables import NO_STACK, Category, Events, LabelSets, Locations, Stacks, Tag
 from proflens.model.totals import whole_numbers
+from proflens.model.vocabulary import Examiner
 
 _CATEGORY = "category:"
 # These change with every run, so with them a sum would grow with every input.
@@ -46,6 +48,7 @@ class Sum:
         self._label_sets: dict[tuple[str, ...], int] = defaultdict(count(1).__next__, {(): 0})
         self._category_names: dict[str, set[str]] = defaultdict(set)
         self._text_columns: set[str] = set()
+        self._coders: dict[str, Examiner] = defaultdict(lambda: Examiner(self._codes))
         self._locations, self._events, self._stacks = RowTable(), RowTable(), StackBuilder()
         self._amounts: dict[tuple[str, str, int], Integers] = {}
         """By a metric's name and unit: 0 is its value, and 1 and 2 are its variance."""
@@ -62,7 +65,7 @@ class Sum:
                 raise QueryError(f"{name}: {error}") from None
         rows, amounts = _amounts(profile)
         events, stacks = profile.events, profile.stacks
-        location = self._add_locations(profile.locations)[stacks.location]
+        location = self._add_locations(profile.locations).take(stacks.location)
         roots = constant(0, len(rows))
         nodes = self._stacks.add_from_tree(stacks.parent, location, events.stack[rows], roots)
         keys = {"stack": nodes} | self._contexts(events, rows, name if is_labelled else None)
@@ -96,7 +99,7 @@ class Sum:
 
     def _note(self, profile: ProfileData, query: Query, name: str) -> None:
         own = profile.merged or _described(profile)
-        inherited = own.shown_problems() if profile.merged else ()
+        inherited = set(own.shown_problems() if profile.merged else ())
         self._problems += own.problems
         self._problems += (
             Problem(p.code, _storable(f"{name}: {p.message}"), occurrences=p.occurrences)
@@ -121,6 +124,8 @@ class Sum:
                 f"but {name} {own.measures}"
             )
         self._merged = known.plus(own)
+        if len(self._merged.tallies) > MOST_METRICS:
+            raise LimitError(f"with {name}, the sum would have over {MOST_METRICS:,} metrics")
 
     def _codes(self, texts: Sequence[str]) -> Indices:
         return np.fromiter(map(self._texts.__getitem__, texts), np.int32, len(texts))
@@ -132,7 +137,7 @@ class Sum:
         # Even one with no name and no place is not row 0.
         columns: dict[str, NDArray[Any]] = {"#real": constant(1, len(locations))}
         for key, (codes, names) in texts.items():
-            column = self._codes(names)[codes]
+            column = self._coders[key](names).take(codes)
             if key == f"{OWNER}name":
                 column *= column != columns["name"]
             elif key.startswith(OWNER):
@@ -194,7 +199,7 @@ class Sum:
         texts = np.array(list(self._texts), object)
         rank = _ranks(list(self._texts))
         parent, location = self._stacks.in_order_made()
-        locations, new_location = self._sorted_locations(location, texts, rank)
+        locations, new_location = self._sorted_locations(location, texts, rank, merged.kind)
         keys = self._events.columns()
         stacks, nodes = _sorted_stacks(parent, new_location[location], keys["stack"])
         labels = None
@@ -222,7 +227,7 @@ class Sum:
         return replace(merged.profile(locations, stacks, events), stable_names=self._stable_names)
 
     def _sorted_locations(
-        self, used: Indices, texts: NDArray[Any], rank: Indices
+        self, used: Indices, texts: NDArray[Any], rank: Indices, kind: Kind
     ) -> tuple[Locations, Indices]:
         columns = dict(sorted(self._locations.columns().items()))
         is_used = np.zeros(len(self._locations), np.bool_)
@@ -238,7 +243,7 @@ class Sum:
         del numbers["#real"]
         is_units = numbers.pop("#first", None) is not None
         spelt = {key: texts[numbers.pop(key)] for key in sorted(self._text_columns)}
-        spelt["name"][0] = OTHER if is_units else NO_STACK
+        spelt["name"][0] = OTHER if kind == "size" else NO_STACK
         for key, column in spelt.items():
             if key == f"{OWNER}name":
                 spelt[key] = np.where(column == "", spelt["name"], column)
