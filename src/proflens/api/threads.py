@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from proflens.analysis.zones.sweep_kernel import find_marked, parents_of
-from proflens.formats.tharsis.events import TYPE_OF_STEP, Event, EventReader, events_of
+from proflens.formats.tharsis.events import TYPE_OF_STEP, Event, events_of
+from proflens.formats.tharsis.events_kernel import EventReader
 from proflens.model.arrays import Counts, Indices
 from proflens.model.errors import InputError
 from proflens.model.profile import ProfileData

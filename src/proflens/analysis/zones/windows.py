@@ -11,7 +11,6 @@ from proflens.analysis.zones.framing import (
     frames_of,
     lineups_of,
     nearest_frames,
-    node_depths,
 )
 from proflens.analysis.zones.sweep_kernel import add_own_time, open_at
 from proflens.model.arrays import Counts, Indices, Integers, Mask
@@ -19,6 +18,7 @@ from proflens.model.errors import QueryError
 from proflens.model.profile import ProfileData
 from proflens.model.query import Query
 from proflens.model.tables import NEVER
+from proflens.model.zone_log import node_depths
 from proflens.model.zones import Thread
 
 WINDOWING = ("from_", "until", "frames", "skip")

@@ -4,21 +4,27 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterable, Iterator
 
+import numpy as np
+
+from proflens.formats.pieces import Pieces, joined
 from proflens.formats.stream import Stream
+from proflens.formats.tharsis.csv_kernel import FORMULA, add_rows
 from proflens.formats.tharsis.encoding import only_thread, stream_log
-from proflens.formats.tharsis.events import EventReader, events_of
+from proflens.formats.tharsis.events import TYPE_OF_STEP
+from proflens.formats.tharsis.events_kernel import EventReader
 from proflens.formats.tharsis.signatures import CSV_START
+from proflens.model.arrays import number_rows
 from proflens.model.errors import InputError
 from proflens.model.profile import ProfileData
 from proflens.model.zone_recording import ZoneRecording
-from proflens.wire.tharsis import TICK, Kind
+from proflens.model.zones import UNNAMED, Log, Step
+from proflens.wire.tharsis import TICK
 
-_KINDS = frozenset(kind.name for kind in Kind)
+_BATCH_ROWS = 1 << 16
+_KINDS = Pieces.of([b"ZoneStart,", b"ZoneEnd,", b"Checkpoint,", b"Variable,"])  # by step
+_INFO = Pieces.of([b"Info,"])
 _NEEDS_QUOTES = re.compile(r'^$|[,"\r\n]')
-# A spreadsheet would run these names, so they are written with one more ' in front.
-_FORMULA = re.compile(r"'*\s*[-=+@]")
 
 
 def add_threads(recording: ZoneRecording, stream: Stream, label: str) -> dict[str, int]:
@@ -31,15 +37,7 @@ def add_threads(recording: ZoneRecording, stream: Stream, label: str) -> dict[st
     )
     reader = EventReader(recording, label)
     try:
-        for kind, time, value in _event_rows(rows):
-            if not time.isdecimal():
-                raise ValueError("its time is not a whole number")
-            if kind == "Variable":
-                type_name, _, number = value.strip().partition(":")
-                reader.add(kind, int(time) * TICK, number, type_name)
-            else:
-                is_guarded = value.startswith("'") and _FORMULA.match(value)
-                reader.add(kind, int(time) * TICK, value[1:] if is_guarded else value)
+        add_rows(reader, rows)
     except (ValueError, csv.Error) as error:
         recording.problems.add(
             "damaged",
@@ -50,47 +48,39 @@ def add_threads(recording: ZoneRecording, stream: Stream, label: str) -> dict[st
     return {"events": reader.events}
 
 
-def _event_rows(rows: Iterable[list[str]]) -> Iterator[list[str]]:
-    """The three fields of each row that is not blank or a heading."""
-    held: list[str] = []
-    for fields in rows:
-        kind = fields[0].strip() if fields else ""
-        if kind not in _KINDS:
-            if not held or not "".join(fields).strip():
-                continue
-            # The library does not quote a newline in a name. A cut row is no such thing.
-            is_cut = any(known.startswith(kind) for known in _KINDS)
-            if held[0] == "Info" and len(fields) == 1 and not is_cut:
-                held[2] += f"\n{fields[0]}"
-                continue
-        if held:
-            yield held
-        fields += ("", "")
-        held = [kind, fields[1].strip(), fields[2]]
-    if held:
-        yield held
-
-
 def write(profile: ProfileData) -> bytes:
     log, zones = stream_log(profile, only_thread(profile)), profile.zone_tables()
-    events = events_of(log, zones.zone_names, zones.variable_names, errors="surrogateescape")
-    fields: dict[object, str] = {None: '""'}
-    text = io.StringIO()
-    for kind, time, value, type_name in events:
-        if type_name:
-            field = f"{type_name}:{_number(value)}"
-        elif not (field := fields.get(value, "")):
-            field = fields[value] = _name(str(value))
-        text.write(f"{kind},{time // TICK},{field}\n")
-    return text.getvalue().encode(errors="surrogateescape")
+    names = [*zones.zone_names, *zones.variable_names]
+    texts = (_name(name.decode(errors="surrogateescape")) for name in names)
+    infos = Pieces.of([f",{text}\n".encode(errors="surrogateescape") for text in texts])
+    parts = (slice(first, first + _BATCH_ROWS) for first in range(0, len(log.step), _BATCH_ROWS))
+    return b"".join(_rows(log.take(part), infos, len(zones.zone_names)) for part in parts)
+
+
+def _rows(log: Log, infos: Pieces, first_variable: int) -> bytes:
+    """One for each step, and one more for its name."""
+    is_variable = log.step >= Step.INT
+    is_named = (is_variable | (log.step == Step.ENTER)) & (log.name != UNNAMED)
+    variables = log.take(is_variable)
+    value, examples = number_rows(variables.step, variables.bits)
+    distinct = variables.take(examples)
+    values = map(_value, distinct.step.tolist(), distinct.values().tolist())
+    field = np.zeros(len(log.step), np.int32)
+    field[is_variable] = value + 1
+    time = Pieces.of_numbers(log.time // TICK)
+    name = infos.take((log.name + first_variable * is_variable) * is_named)
+    info = (part._replace(size=part.size * is_named) for part in (_INFO, time, name))
+    own = _KINDS.take(np.minimum(log.step, Step.INT)), time
+    return joined([*own, Pieces.of([b',""\n', *values]).take(field), *info]).data.tobytes()
 
 
 def _name(name: str) -> str:
-    name = f"'{name}" if _FORMULA.match(name) else name
+    name = f"'{name}" if FORMULA.match(name) else name
     return '"' + name.replace('"', '""') + '"' if _NEEDS_QUOTES.search(name) else name
 
 
-def _number(value: object) -> str:
-    if not isinstance(value, float):
-        return str(value)
-    return "-nan" if math.isnan(value) and math.copysign(1, value) < 0 else f"{value:g}"
+def _value(step: int, value: float) -> bytes:
+    if (kind := TYPE_OF_STEP[step]) != "Float":
+        return f",{kind}:{int(value)}\n".encode()
+    is_negative_nan = math.isnan(value) and math.copysign(1, value) < 0
+    return f",Float:{'-' * is_negative_nan}{value:g}\n".encode()
