@@ -212,3 +212,11 @@ def test_my_code(corpus):
         )
     own = folded("run (profile.py:1);accept (app/socket.py:3) 5\n").where(mine=True, idle=False)
     assert [row.name for row in own.top().rows] == ["accept", "run"]
+
+
+def test_a_parked_java_thread_is_idle_however_its_class_is_spelt():
+    names = ["Unsafe.park", "sun.misc.Unsafe.park", "jdk/internal/misc/Unsafe.park"]
+    busy = ["MyUnsafe.park", "a.Unsafe.parked"]
+    text = "".join(f"main;{name} 1\n" for name in (*names, *busy))
+    rows = proflens.open(io.BytesIO(text.encode())).where(idle=True).top().rows
+    assert {row.name for row in rows if row.self} == set(names)

@@ -45,13 +45,14 @@ def idle_locations(profile: ProfileData) -> Mask:
 
 def _find_idle(locations: Locations) -> Mask:
     name, file = locations.name, locations.file
-    is_wait = which(_WAITS.fullmatch, name.names)
-    for code in np.flatnonzero(containing(name.names, "Unsafe.park")).tolist():
-        is_wait[code] |= name.names[code].endswith((".Unsafe.park", "/Unsafe.park"))
     # A program may well have its own function called poll or sleep.
-    is_idle: Mask = is_wait[name.codes] & (
-        locations.is_library | file.is_any("") | name.is_any("(idle)")
-    )
+    is_idle: Mask = locations.is_library | file.is_any("") | name.is_any("(idle)")
+    rows = np.flatnonzero(is_idle)
+    codes, names = name.take(rows).compact()
+    is_wait = which(_WAITS.fullmatch, names)
+    for code in np.flatnonzero(containing(names, "Unsafe.park")).tolist():
+        is_wait[code] |= names[code].endswith((".Unsafe.park", "/Unsafe.park"))
+    is_idle[rows] = is_wait[codes]
     modules = [re.split(r"[/\\]", text)[-1] for text in file.names]
     in_module = np.array([module in _PYTHON_WAITS for module in modules])[file.codes]
     for row in np.flatnonzero(in_module & locations.is_library).tolist():

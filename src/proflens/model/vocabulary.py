@@ -1,7 +1,8 @@
 """Texts that many profiles have in common, each decoded and examined only once."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import partial
+from itertools import count, islice, repeat
 from typing import Any
 
 import numpy as np
@@ -16,17 +17,15 @@ class Vocabulary:
 
     def __init__(self, first: str) -> None:
         self.texts = [first]
-        self._code_of_text = {first: 0}
+        self._code_of_text: dict[str, int] = defaultdict(count(1).__next__, {first: 0})
         self._spellings = NameTable()
         self._code_of_spelling = np.zeros(0, np.int32)
 
     def codes(self, texts: Sequence[str]) -> Indices:
-        known = self._code_of_text
-        for text in texts:
-            if text not in known:
-                known[text] = len(self.texts)
-                self.texts.append(text)
-        return np.fromiter(map(known.__getitem__, texts), np.int32, len(texts))
+        codes = np.fromiter(map(self._code_of_text.__getitem__, texts), np.int32, len(texts))
+        added = islice(reversed(self._code_of_text), len(self._code_of_text) - len(self.texts))
+        self.texts.extend(reversed(list(added)))
+        return codes
 
     def codes_in(self, data: memoryview, start: Integers, stop: Integers) -> Indices:
         """Of these pieces of UTF-8."""
@@ -37,8 +36,9 @@ class Vocabulary:
             )
         new = np.flatnonzero(self._code_of_spelling.take(spelling) < 0)
         if len(new):
-            texts = map(partial(decoded, data), start[new].tolist(), stop[new].tolist())
-            self._code_of_spelling[spelling[new]] = self.codes(list(texts))
+            pieces = map(data.__getitem__, map(slice, start[new].tolist(), stop[new].tolist()))
+            texts = list(map(str, pieces, repeat("utf-8"), repeat("replace")))
+            self._code_of_spelling[spelling[new]] = self.codes(texts)
         return self._code_of_spelling.take(spelling)
 
 

@@ -3,6 +3,9 @@
 import re
 from collections.abc import Sequence
 from functools import partial
+from operator import eq
+
+import numpy as np
 
 from proflens.model.places import Place
 from proflens.model.profile import Renaming
@@ -31,6 +34,7 @@ _ORIGINALS = str.maketrans({stand_in: text for text, stand_in in _STAND_INS.item
 _STAND_IN = re.compile("[\ufe54\ufe55\u2400-\u2420]")
 # flamegraph.pl takes a number at the end of a frame for a second weight.
 _UNSAFE = re.compile(r"[;\0-\x1f]|^ | \Z|(?<=^#) | (?=-?[\d.]+\Z)")
+_PLAIN = re.compile("[!-9<-~]+")  # no space, colon or semicolon
 # Other line ends, and what a terminal obeys. They have no look-alikes.
 _OTHER_CONTROLS = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
@@ -58,6 +62,14 @@ def _split(frame: str) -> tuple[str, str, int]:
 
 def _line(text: str) -> int:
     return 0 if text == "None" else int(text)
+
+
+def all_spelt(names: list[str], written: list[str]) -> list[str]:
+    are_plain = which(_PLAIN.fullmatch, names) & np.fromiter(map(eq, names, written), np.bool_)
+    frames = list(names)
+    for row in np.flatnonzero(~are_plain).tolist():
+        frames[row] = spelt(names[row], written[row])
+    return frames
 
 
 def spelt(name: str, written: str) -> str:

@@ -4,7 +4,7 @@ import io
 
 import numpy as np
 
-from proflens.formats.folded.frames import spelt
+from proflens.formats.folded.frames import all_spelt
 from proflens.formats.pieces import Paths, Pieces, joined
 from proflens.model import limits
 from proflens.model.arrays import Indices, constant, number_rows
@@ -53,7 +53,7 @@ def _frames(locations: Locations) -> Category:
     """The text of each location."""
     names, written = locations.name, locations.owners.get("name", locations.name)
     pair, examples = number_rows(names.codes, written.codes)
-    texts = (spelt(names.text(row), written.text(row)) for row in examples.tolist())
+    texts = all_spelt(names.take(examples).texts(), written.take(examples).texts())
     frames = Category.of([NO_STACK, *texts])
     codes = frames.codes[1:][pair]
     codes[0] = 0

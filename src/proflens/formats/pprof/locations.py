@@ -6,7 +6,7 @@ import numpy as np
 
 from proflens.formats.pprof.messages import File, Table
 from proflens.formats.pprof.schema import Function, Line, Location, Mapping, Profile
-from proflens.model.arrays import Indices, Integers, constant, number_rows
+from proflens.model.arrays import Indices, constant, number_rows
 from proflens.model.places import LibraryGuesser
 from proflens.model.tables import NO_STACK, UNKNOWN_FRAME, Category, Locations, Tag
 from proflens.model.vocabulary import Vocabulary
@@ -78,7 +78,7 @@ def read_locations(file: File, table: Table, known: Names) -> tuple[Locations, C
     keys[1, 1:], keys[5, 1:] = file.codes(source, known.files), file.codes(binary, known.binaries)
     keys[2, 1:], keys[3, 1:], keys[4, 1:] = line, column, tag
 
-    places, rows = number_rows(*_packed(keys))
+    places, rows = number_rows(*keys)
     name, source, line, column, tag, binary = keys.take(rows, axis=1)
     names, files = Category(name, known.functions.texts), Category(source, known.files.texts)
     binaries = Category(binary, known.binaries.texts)
@@ -113,18 +113,3 @@ def _address_name(binary: str, address: int) -> str:
     if binary:
         return f"{binary.rpartition('/')[2]}+{text}"
     return text if address else UNKNOWN_FRAME
-
-
-def _packed(columns: Indices) -> list[Integers]:
-    """Fewer columns that sort the same way, as sorting takes a pass for each."""
-    packed: list[Integers] = []
-    free = 0
-    for column, most in zip(columns, columns.max(axis=1).tolist(), strict=True):
-        bits = most.bit_length()
-        if packed and bits <= free:
-            packed[-1] = packed[-1] << bits | column
-        else:
-            packed.append(column.astype(np.int64))
-            free = 63
-        free -= bits
-    return packed
