@@ -21,6 +21,12 @@ _Result = TypeVar("_Result")
 _SIZE, _QUICK_SIZE = 1_000_000, 2500
 # What is quicker on the smaller input counts as this long, since its growth is mostly noise.
 _LEAST_SECONDS = 0.02
+# A million names take seconds to read, and the rest of these commands is timed in Python too.
+_READING_AND_A_CALL = (
+    *("top --ignore", "info", "tree", "timeline", "leaks", "frames", "variables", "objects"),
+    *("check", "export --to svg"),
+)
+_PAGE = "export --to html"
 _TITLES = [
     *("Input, MB", "`top`, s (÷ yardstick)", "Slowest report, s", "Slowest export or merge, s"),
     *("Python, s", "Viewer, s", "Worst growth", "Peak MB: `top`, any"),
@@ -38,21 +44,24 @@ class Times(NamedTuple):
 @click.command()
 @click.option("--only", multiple=True, metavar="WORD", help="A kind or a shape. All must match.")
 @click.option("--size", default=_SIZE, help="The events of the larger inputs.")
-@click.option("--all", "prints_all", is_flag=True, help="Also print every time.")
+@click.option("--all", "is_all", is_flag=True, help="Leave no command out, and print every time.")
 @click.option("--quick", is_flag=True, help="Only show that it runs: the figures mean nothing.")
-def main(only: Sequence[str], size: int, prints_all: bool, quick: bool) -> None:
+def main(only: Sequence[str], size: int, is_all: bool, quick: bool) -> None:
     compileall.compile_dir(Path(proflens.__file__).parent, quiet=1)
     rows, size = [], _QUICK_SIZE if quick else size
     for kind, shape in (each for each in INPUTS if {*only} <= {*each}):
         click.echo(f"Timing {kind}, {shape}", err=True)
-        smaller, larger = (measure(kind, shape, each, quick) for each in (size // 10, size))
-        if prints_all:
+        left_out = () if is_all or shape != "names" else _READING_AND_A_CALL
+        # A saved page has a largest size, so its growth says little.
+        smaller = measure(kind, shape, size // 10, quick, (*left_out, *[_PAGE] * (not is_all)))
+        larger = measure(kind, shape, size, quick, left_out)
+        if is_all:
             print_table([f"{kind}, {shape}", "Tenth, s", "Whole, s"], every_time(smaller, larger))
         rows.append([f"{kind}, {shape}", *summary(smaller, larger)])
     print_table(["", *_TITLES], rows)
 
 
-def measure(kind: str, shape: str, size: int, quick: bool) -> Times:
+def measure(kind: str, shape: str, size: int, quick: bool, left_out: tuple[str, ...]) -> Times:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "input")
         _apart(make, kind, shape, size, path)
@@ -60,7 +69,11 @@ def measure(kind: str, shape: str, size: int, quick: bool) -> Times:
         if quick:
             lines = {name: lines[name] for name in ("top", "export --to svg")}
         program = [sys.executable, "-m", "proflens"]
-        commands = {name: [*program, *words] for name, words in lines.items()}
+        commands = {
+            name: [*program, *words]
+            for name, words in lines.items()
+            if not name.startswith(left_out)
+        }
         timings = time_in_turn({YARDSTICK: ["gzip", "-1", "-c", str(path)], **commands}, 1)
         yardstick = timings.pop(YARDSTICK).seconds
         seconds = {"command": {name: timing.seconds for name, timing in timings.items()}}
@@ -90,6 +103,7 @@ def summary(smaller: Times, larger: Times) -> Iterator[str]:
         (each / max(smaller.seconds[way][name], _LEAST_SECONDS), name, way)
         for way, seconds in larger.seconds.items()
         for name, each in seconds.items()
+        if name in smaller.seconds[way]
     )
     yield f"{growth:.1f} `{name.removeprefix('export --to ')}`" + f" ({way})" * (way != "command")
     yield f"{larger.megabytes['top']:,.0f}, {max(larger.megabytes.values()):,.0f}"
