@@ -61,7 +61,9 @@ class Stretches:
         """It needs two stretches or more."""
         index, length, finish = summation
         weights = self._selection.weights
-        total = squares = present = before = np.zeros(())
+        total = finish(np.zeros(length, np.int64)).astype(np.float64)
+        # With many names, fresh arrays for each stretch would cost more than the sums.
+        squares, present, before, now = (np.zeros_like(total) for _ in range(4))
         lengths = self._lengths.tolist()
         for stretch, frames in enumerate(lengths):
             parts = [slice(*rows[stretch]) for rows in self._rows]
@@ -69,11 +71,15 @@ class Stretches:
             sums = finish(
                 sum_by(indices, np.concatenate([weights[part] for part in parts]), length)
             )
+            total += sums
+            present += sums != 0
+            np.divide(sums, frames, out=now)
             # From one stretch to the next, so that a step from menu to game is not taken for noise.
             if stretch:
-                squares = squares + (sums / frames - before) ** 2 / 2
-            total, present, before = total + sums, present + (sums != 0), sums / frames
+                before -= now
+                squares += np.square(before, out=before)
+            before, now = now, before
         steps = len(lengths) - 1
         # Successive differences overlap, which costs a third of their degrees of freedom.
         freedom = max(1, 2 * steps / 3)
-        return PerFrame(total / self.frames, squares / steps / len(lengths), freedom, present)
+        return PerFrame(total / self.frames, squares / 2 / steps / len(lengths), freedom, present)

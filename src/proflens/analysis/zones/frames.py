@@ -156,11 +156,11 @@ def _why_none(times: FrameTimes) -> str:
 def _drift(times: FrameTimes) -> str | None:
     """A thread may skip a frame, run at its own pace, or have a clock that began elsewhere."""
     threads = {i: frames for i, frames in times.real.items() if len(frames.row) > 1}
-    cycles = [usual_of(np.abs(np.diff(frames.start))) for frames in threads.values()]
+    cycle = min((usual_of(np.abs(np.diff(each.start))) for each in threads.values()), default=0)
     for index, frames in threads.items():
         numbers = times.numbers[times.numbers < len(frames.row)]
         delays = (frames.start - times.real_lineup.start[: len(frames.row)])[numbers]
-        behind = numbers[delays > 0.9 * min(cycles)]
+        behind = numbers[delays > 0.9 * cycle]
         if len(behind) > max(_BRIEFLY, len(numbers) / 20):
             name = times.profile.zone_tables().threads[index].name
             return (

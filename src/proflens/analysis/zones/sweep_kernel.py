@@ -44,6 +44,11 @@ def add_up_inside(own: InCounts, node: InI32s, depth_of_node: InI32s, total: Out
             total[row] = amount
 
 
+def _most_open(zones: int, depth_of_node: InI32s) -> int:
+    """A bound that is no more work than the zones, as each of thousands of threads may need one."""
+    return zones if zones < len(depth_of_node) else int(np.max(depth_of_node))
+
+
 def find_marked(node: InI32s, depth_of_node: InI32s, is_marked: InBytes) -> tuple[Indices, Indices]:
     """The zones whose node is marked, in the order they end: each one's row, and the first row
     after the zones inside it."""
@@ -53,7 +58,7 @@ def find_marked(node: InI32s, depth_of_node: InI32s, is_marked: InBytes) -> tupl
     found: cython.Py_ssize_t = 0
     first: I32s = np.empty(len(node), np.int32)
     stop: I32s = np.empty(len(node), np.int32)
-    open_row: I32s = np.zeros(int(np.max(depth_of_node)) + 1, np.int32)
+    open_row: I32s = np.zeros(_most_open(len(node), depth_of_node) + 1, np.int32)
     open_level: I32s = np.zeros(len(open_row), np.int32)
     with cython.nogil:
         for row in range(node.shape[0] + 1):
@@ -110,7 +115,7 @@ def add_own_time(
     depth: cython.Py_ssize_t = 0
     period: cython.Py_ssize_t = 0
     now: cython.longlong = edges[0]
-    open_end: I64s = np.empty(int(np.max(depth_of_node)) + 1, np.int64)
+    open_end: I64s = np.empty(_most_open(len(node), depth_of_node) + 1, np.int64)
     open_series: I32s = np.full(len(open_end), -1, np.int32)
     with cython.nogil:
         while (depth or row < node.shape[0]) and period < cells.shape[0]:
