@@ -384,3 +384,12 @@ def test_what_nobody_owns_keeps_its_name(corpus):
     profile = proflens.open(corpus / "interchange/node_heap.heapsnapshot.zst")
     alone, summed = (each.where(mine=True).top().rows for each in (profile, merged(profile)))
     assert [(row.name, row.self) for row in alone] == [(row.name, row.self) for row in summed]
+
+
+@pytest.mark.parametrize(
+    ("name", "to", "written"),
+    [("a.parquet", None, "parquet"), ("a.pb.gz", None, "merged"), ("a.html", "folded", "folded")],
+)
+def test_the_suffix_picks_the_format_unless_one_is_named(shop, tmp_path, name, to, written):
+    proflens.merge([shop], tmp_path / name, to=to)
+    assert proflens.open(tmp_path / name).format == written

@@ -9,7 +9,7 @@ from proflens.analysis.selection import Selection
 from proflens.api.parts import Needs, suited
 from proflens.api.profile import Profile
 from proflens.formats.output import write_atomically
-from proflens.formats.registry import writable
+from proflens.formats.registry import FORMATS, writable
 from proflens.formats.sql_extra import require
 from proflens.model.amounts import TimeText
 from proflens.model.errors import QueryError
@@ -36,6 +36,12 @@ def check_format(to: str, drawing: Mapping[str, object]) -> None:
             flag = "--source-root" if name == "source_roots" else flag_of(name)
             what = "for a picture:" if takers == tuple(PICTURES) else "for"
             raise QueryError(f"{flag} makes no sense for {to}; it is {what} {', '.join(takers)}")
+
+
+def format_named_by(output: object) -> str | None:
+    """As `report.html` names html."""
+    suffix = Path(output).suffix[1:].lower() if isinstance(output, str | os.PathLike) else ""
+    return suffix if suffix in (*PICTURES, "html", *(f.name for f in FORMATS if f.writes)) else None
 
 
 def problems_met(

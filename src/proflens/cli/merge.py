@@ -20,7 +20,7 @@ from proflens.model.errors import QueryError
     "files", type=click.Path(readable=False, allow_dash=True), nargs=-1, metavar="FILE..."
 )
 @click.option("-o", "--output", required=True, type=click.Path(allow_dash=True), help="Or -.")
-@click.option("--to", default="pprof", metavar="FORMAT", help="Any of export's. Default: pprof.")
+@click.option("--to", metavar="FORMAT", help="Any of export's. Default: OUT's suffix, or pprof.")
 @click.option("--files-from", type=click.File("rb"), help="More files, one on each line. Or -.")
 @click.option(
     "-k",

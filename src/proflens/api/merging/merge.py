@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Unpack, cast
 
-from proflens.api.export import check_format
+from proflens.api.export import check_format, format_named_by
 from proflens.api.merging.task import Adder, File, Settings, usable_cores
 from proflens.api.profile import Profile
 from proflens.formats.loading import Input
@@ -24,7 +24,7 @@ def merge(
     sources: Iterable[Input | Profile] | Input | Profile,
     output: str | os.PathLike[str] | IO[bytes] | None = None,
     *,
-    to: str = "pprof",
+    to: str | None = None,
     kind: str | None = None,
     label_inputs: bool = False,
     skip_unreadable: bool = False,
@@ -43,6 +43,7 @@ def merge(
     label `input=NAME`. It takes up to `jobs` processes, or the Dask cluster at `scheduler`.
     `progress` is called with the number of inputs that are done, and the number in all.
     """
+    to = to or format_named_by(output) or "pprof"
     check_format(to, {})
     list(make_filters(filters))
     if jobs is not None and (not isinstance(jobs, int) or jobs < 1):
