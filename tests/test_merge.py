@@ -334,5 +334,5 @@ def test_the_viewer_shows_the_result(path, kind, window, tmp_path):
 
 def test_without_dask_one_line_says_how_to_install_it(files, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(ProflensError, match=r"pip install 'proflens\[cluster\]'"):
+    with pytest.raises(ProflensError, match="pip install distributed"):
         saved(*files, scheduler="tcp://127.0.0.1:0")

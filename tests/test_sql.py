@@ -265,7 +265,7 @@ def test_without_the_extra(words):
         [sys.executable, "-c", code, *words], capture_output=True, text=True, check=False
     )
     (line,) = done.stderr.splitlines()
-    assert done.returncode == 2 and line.endswith("pip install 'proflens[sql]'")
+    assert done.returncode == 2 and line.endswith("pip install duckdb pyarrow")
 
 
 def test_a_command_imports_only_what_it_uses(run, shop):

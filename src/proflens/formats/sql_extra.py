@@ -10,4 +10,4 @@ def require(purpose: str, *libraries: str) -> None:
         try:
             import_module(library)
         except ImportError:
-            raise ProflensError(f"{purpose} needs {library}: pip install 'proflens[sql]'") from None
+            raise ProflensError(f"{purpose} needs {library}: pip install duckdb pyarrow") from None

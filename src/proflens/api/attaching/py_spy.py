@@ -25,7 +25,7 @@ class PySpy:
     def __init__(self, pid: int, rate: int, children: bool) -> None:
         self._pid, self._rate, self._children = pid, rate, children
         if not (program := find_command("py-spy")):
-            raise ProflensError("--pid needs py-spy: pip install 'proflens[attach]'")
+            raise ProflensError("--pid needs py-spy: pip install 'py-spy<0.5'")
         self._program = program
         self._check_running()
 

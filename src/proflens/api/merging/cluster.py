@@ -35,7 +35,7 @@ def subtotal_on(
     try:
         distributed = import_module("distributed")
     except ImportError:
-        raise ProflensError("--scheduler needs Dask: pip install 'proflens[cluster]'") from None
+        raise ProflensError("--scheduler needs Dask: pip install distributed") from None
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
