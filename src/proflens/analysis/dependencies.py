@@ -67,7 +67,7 @@ def dependencies(profile: ProfileData, query: Query, limit: int) -> DepsValues:
     owner = graph.locations.owners[level]
     unit_of_node = owner.codes[graph.unit]
     # The graph's root has the lowest unit after 0, which is that of call nodes.
-    units, group = np.unique(np.append(unit_of_node, 0), return_inverse=True)
+    units, group = np.unique(np.append(unit_of_node, [0]), return_inverse=True)
     names, group = [owner.names[unit] for unit in units[1:].tolist()], group - 1
     sources, targets = group[graph.sources()], group[graph.target]
     is_kept = (sources >= 0) & (targets >= 0)

@@ -48,7 +48,7 @@ class Stretches:
             lineup, firsts = lineups[source], chosen[source][bounds[source][1:-1]]
             rows = thread.rows
             if len(frames.row):
-                cuts = np.append(frames.row, rows.stop)[np.minimum(firsts, len(frames.row))]
+                cuts = np.append(frames.row, [rows.stop])[np.minimum(firsts, len(frames.row))]
             else:
                 cuts = np.searchsorted(profile.starts()[rows], lineup.start[firsts]) + rows.start
             self._rows.append([*pairwise([rows.start, *np.sort(cuts).tolist(), rows.stop])])

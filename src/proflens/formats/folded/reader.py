@@ -113,7 +113,7 @@ def _threads_and_processes(
     outer = np.flatnonzero(is_process[stacks.location][stacks.parent])
     # Further down, a frame that looks like a process is a function.
     ends = stacks.subtree_end[outer] * ~is_process[stacks.location[outer]]
-    outer = outer[outer >= np.append(0, np.maximum.accumulate(ends)[:-1])]
+    outer = outer[outer >= np.append([0], np.maximum.accumulate(ends)[:-1])]
     frame = stacks.location[outer]
     is_thread = np.zeros(len(frames), np.bool_)
     for each in np.flatnonzero(np.bincount(frame)).tolist():

@@ -57,7 +57,7 @@ def write(profile: ProfileData) -> bytes:
     samples = [0] * len(trees)
     depth = depths(stacks.parent)
     # A node is closed, with those that end with it, when the next one is no child of it.
-    closed = (depth - np.append(depth[1:], 1) + 1).tolist()
+    closed = (depth - np.append(depth[1:], [1]) + 1).tolist()
     columns = depth.tolist(), stacks.location.tolist(), total.tolist(), own.tolist(), closed
     rows = zip(*columns, own_tiers, total_tiers, times, strict=True)
     next(rows)
@@ -165,7 +165,7 @@ def _forest(stacks: Stacks, labels: Category, tables: Sequence[Events | None]) -
     # A sample needs a frame, so the empty stack gets a node of its own.
     stack[stack == 0] = len(stacks)
     parent = np.append(stacks.parent, np.int32(0))
-    location = labels.codes[np.append(stacks.location, 0)].astype(np.int32)
+    location = labels.codes[np.append(stacks.location, [0])].astype(np.int32)
 
     builder = StackBuilder(len(parent))
     numbers = np.arange(len(examples), dtype=np.int32)
