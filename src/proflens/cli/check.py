@@ -32,7 +32,9 @@ def check(
     allow: tuple[str, ...],
     **given: Any,
 ) -> None:
-    """Is it within budget? Exits with 1 if a rule fails, and 2 if one cannot be judged.
+    """Is it within budget?
+
+    Exits with 1 if a rule fails, and 2 if one cannot be judged.
 
     \b
     A budget is a list of rules. Each has options of `top` as keys, and a limit:

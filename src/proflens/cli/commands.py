@@ -60,7 +60,7 @@ for command in (
 @cli.command()
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 def completion(shell: str) -> None:
-    """Print the script that makes a shell complete commands and options.
+    """Print the script for shell completion.
 
     \b
     Examples:

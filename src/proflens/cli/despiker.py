@@ -64,9 +64,10 @@ def despiker(
     port: int,
     opens: bool | None,
 ) -> None:
-    """Watch the frames of a running D program, which starts this as `despiker`.
+    """Watch the frames of a running D program.
 
-    It reads the pipe of Tharsis.prof's DespikerSender, and goes on serving when the program ends.
+    Tharsis.prof's DespikerSender starts this as `despiker`, and sends to it through a pipe. It goes
+    on serving when the program ends.
     Past 1,000,000 zones and variables (PROFLENS_MAX_LIVE_EVENTS), only the slowest frames and the
     latest are kept.
 

@@ -179,7 +179,9 @@ def frames(
 @options.files_argument()
 @options.combined(options.rows(defaults.ROWS), options.points, options.input_and_output)
 def variables(files: tuple[str, ...], points: int | None, **given: Any) -> None:
-    """What values did the program record? Statistics, and charts over time.
+    """What values did the program record?
+
+    Statistics, and charts over time.
 
     \b
     Examples:
@@ -222,7 +224,9 @@ def diff(old: str, new: str, **given: Any) -> None:
 @options.rows(defaults.TREE_ROWS)
 @options.input_and_output
 def deps(file: str, by: str | None, dynamic_calls: bool, n: int, **given: Any) -> None:
-    """What pulls this in? Dependencies, and what dropping each would save.
+    """What pulls this in?
+
+    Dependencies, and what dropping each would save.
 
     It needs the build's precompiler trace, unless the report has one inside.
 
@@ -243,7 +247,9 @@ def deps(file: str, by: str | None, dynamic_calls: bool, n: int, **given: Any) -
 @click.argument("name")
 @options.input_and_output
 def why(file: str, name: str, **given: Any) -> None:
-    """Why is this kept? The shortest chain to a package, library, class or function.
+    """Why is this kept?
+
+    The shortest chain to a package, library, class or function.
 
     It follows calls if there is a precompiler trace, and else references between objects. NAME is
     a qualified name, the end of one, or a pattern; in a V8 heap snapshot, a class or an @ID.
@@ -263,7 +269,9 @@ def why(file: str, name: str, **given: Any) -> None:
 @options.combined(options.sort, options.rows(defaults.ROWS))
 @options.input_and_output
 def objects(file: str, **given: Any) -> None:
-    """Which single objects are largest? Strings, arrays and code, with their owners.
+    """Which single objects are largest?
+
+    Strings, arrays and code, with their owners.
 
     --sort total orders them by what they retain.
 

@@ -83,7 +83,8 @@ def _read_files(
             elif label:
                 raise InputError(
                     f"this is a {chosen.name} file, and only Tharsis.prof's streams can be read "
-                    "together, as the threads of one program"
+                    "together, as the threads of one program; merge sums others, and diff "
+                    "compares two"
                 )
             else:
                 profile = _read_unless_buried(chosen, stream, formats, options)
