@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 BUILD_INPUTS := pyproject.toml setup.py web/package-lock.json \
 	$(shell find src -name '*_kernel.py' -o -name '*.pxd') $(shell find web/src -type f)
+BUILDING := "Compiling proflens, which takes a few minutes."
 
 .PHONY: chromium demo test lint bench fuzz clean
 
@@ -17,6 +18,8 @@ demo: .venv/installed
 	$(BIN)/proflens top examples/cart.v8.json.zst --by package -n 6
 	@echo
 	$(BIN)/proflens frames examples/game.tharsis.zst --frame-budget 16.6ms
+	@echo
+	$(BIN)/proflens frames examples/orbits.proflens --show worst
 	@echo
 	@if [ -t 1 ]; then $(BIN)/proflens view examples/shop.ctf --source-root examples; else \
 		mkdir -p build && $(BIN)/proflens export examples/shop.ctf --to html -o build/shop.html && \
@@ -64,10 +67,12 @@ $(BIN)/python:
 
 # Reinstalling recompiles the kernels, so a stale binary never runs.
 .venv/installed: $(BUILD_INPUTS) | $(BIN)/python
+	@echo $(BUILDING)
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
 .venv/dev-installed: $(BUILD_INPUTS) | $(BIN)/python
+	@echo $(BUILDING)
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	npm install --silent --no-save --ignore-scripts --prefix .venv speedscope@1.25.0
 	touch $@ .venv/installed

@@ -43,6 +43,7 @@ def test_a_wheel_built_from_the_sdist_runs_outside_the_checkout(tmp_path, shop):
     call("venv/bin/python", "-m", "pip", "install", "--quiet", wheel, folder=tmp_path)
     report = json.loads(call("venv/bin/proflens", "top", shop, "--json", folder=tmp_path))
     assert report["total"] == proflens.open(shop).top().total
+    call("venv/bin/python", "source/tests/smoke.py", folder=tmp_path)
     check_the_pytest_plugin(tmp_path)
     # With nothing on the path there is no Node.
     with served(shop, python=tmp_path / "venv/bin/python", env={"PATH": ""}) as server:
