@@ -15,7 +15,7 @@ ONE_OF_EACH_KIND = ("shop.ctf", "cart.v8.json.zst", "mandelbrot.json", "game.tha
 
 
 def run(*words):
-    command = [sys.executable, "-m", "proflens", *map(str, words)]
+    command = [sys.executable, "-W", "error", "-m", "proflens", *map(str, words)]
     return subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
 
 
