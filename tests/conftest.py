@@ -9,8 +9,10 @@ from hypothesis import settings
 
 ROOT = Path(__file__).parent.parent
 
-# A shell starts a background job with SIGINT ignored, which the commands under test would inherit.
+# A shell starts a background job with SIGINT ignored, and nohup ignores SIGHUP. The commands under
+# test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=80)
 settings.load_profile("seeded")

@@ -229,7 +229,7 @@ def test_py_spy_is_missing_or_refused(start, run, monkeypatch, tmp_path):
     done = run("record", "--pid", pid, "-o", tmp_path / "a.proflens", status=2, PATH=str(tmp_path))
     assert f"ptrace of process {pid} is refused" in done.stderr
     monkeypatch.setattr(py_spy, "find_command", lambda name: None)
-    with pytest.raises(proflens.ProflensError, match=r"proflens\[attach\]"):
+    with pytest.raises(proflens.ProflensError, match=r"pip install .py-spy"):
         py_spy.PySpy(pid, 100, children=False)
 
 

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import proflens
-from proflens.formats.parquet.pages import unpacked_size
+from proflens.formats.parquet.pages import chunks_in, unpacked_size
 from support.parquet import QUESTIONS, Edited, exported, question_everything
 from support.pprof import varint
 from support.profiles import read
@@ -230,7 +230,7 @@ def test_a_page_counts_whatever_the_index_says():
     size = pq.read_metadata(io.BytesIO(data)).row_group(0).column(0).total_uncompressed_size
     data = data.replace(varint(2 * size), b"\x82\x80\x80\x00")
     assert pq.read_metadata(io.BytesIO(data)).row_group(0).column(0).total_uncompressed_size == 1
-    chunk = pq.read_metadata(io.BytesIO(data)).row_group(0).column(0)
+    chunk = chunks_in(memoryview(data))[0][0]
     assert 20 << 20 < unpacked_size(memoryview(data), chunk) < 21 << 20
 
 

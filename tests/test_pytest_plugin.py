@@ -432,7 +432,9 @@ def test_under_xdist_and_the_recorder(tmp_path, words, is_recorded):
     assert run.cases["passes"].values["proflens.peak"] == pytest.approx(5033, rel=0.05)
     assert re.search(r"test_passes\n  peak: .* within the limit of 50.0 MiB\n  alloc", run.output)
     if is_recorded:
-        assert proflens.open(tmp_path / "outer.proflens", strict=True).top("allocated").total
+        outer = proflens.open(tmp_path / "outer.proflens")
+        assert {problem.code for problem in outer.problems} == {"interrupted"}
+        assert outer.top("allocated").total
 
 
 @pytest.mark.parametrize(("mark", "words"), [("", []), ("@example", ["--proflens-off"])])

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from proflens.formats.parquet import header
 from proflens.formats.parquet.header import TEXT_COLUMN, Span
-from proflens.formats.parquet.pages import unpacked_size
+from proflens.formats.parquet.pages import chunks_in, unpacked_size
 from proflens.model import limits
 from proflens.model.arrays import Counts, Indices, Integers, Mask
 from proflens.model.errors import InputError
@@ -59,6 +59,8 @@ class Cells:
         if sum(lengths) != self.header.rows:
             raise InputError("rows of this Parquet file were added or removed since it was written")
         require(min(lengths, default=0) >= 0, "row groups")
+        self._chunks = chunks_in(data)
+        require([*map(len, self._chunks)] == [metadata.num_columns] * len(lengths), "row groups")
         self._bounds = np.cumsum([0, *lengths])
         self._texts: dict[Span, list[str]] = {}
 
@@ -148,9 +150,9 @@ class Cells:
         known, whole = self._last_read.get(name, (None, None))
         if known != groups or whole is None:
             for group in groups:
-                chunk = metadata.row_group(group).column(self._places[name])
-                require(chunk.num_values == metadata.row_group(group).num_rows, "columns")
-                self._count(max(unpacked_size(self._data, chunk), _CELL_BYTES * chunk.num_values))
+                chunk = self._chunks[group][self._places[name]]
+                require(chunk.cells == metadata.row_group(group).num_rows, "columns")
+                self._count(max(unpacked_size(self._data, chunk), _CELL_BYTES * chunk.cells))
             whole = self._file.reader.read_row_groups(groups, [self._places[name]], False).column(0)
             if len(groups) == 1:  # Many short spans can share one.
                 self._last_read[name] = groups, whole

@@ -1,76 +1,63 @@
 """How large a column's pages are once unpacked.
 
 Arrow believes each page's own header, whatever the file's index says, and offers no way to read
-those headers first. They are structures in Thrift's compact protocol.
+those headers first. Asking it about a column of a damaged index aborts the process.
 """
 
-from pyarrow.parquet import ColumnChunkMetaData
+from typing import NamedTuple
 
+from proflens.formats.parquet.thrift import Reader, Structure
+
+# The numbers of the fields, from the file's index down to a page's header.
+_ROW_GROUPS, _COLUMNS, _ABOUT_COLUMN = 4, 1, 3
+_CELLS, _CHUNK_SIZE, _DATA_OFFSET, _DICTIONARY_OFFSET = 5, 7, 9, 11
 _UNPACKED_SIZE, _STORED_SIZE = 2, 3
-_FLAGS, _NUMBERS, _BYTES, _STRUCTURE = (1, 2), (4, 5, 6), 8, 12
-_DEEPEST, _LAST_FIELD = 4, 100
-_LONGEST_NUMBER = 70
+_TRAILER_BYTES = 8
 # A header is slow to read, so its bytes count for more.
 _HEADER_WEIGHT = 256
 
 
-def unpacked_size(data: memoryview, chunk: ColumnChunkMetaData) -> int:
+class Chunk(NamedTuple):
+    """One column of one group of rows."""
+
+    cells: int
+    start: int
+    size: int
+
+
+def chunks_in(data: memoryview) -> list[list[Chunk]]:
+    """By group of rows, and then by column."""
+    size = int.from_bytes(data[-_TRAILER_BYTES:][:4], "little")
+    index = Reader(data[:-_TRAILER_BYTES][-size:]).structure()
+    try:
+        groups = (group[_COLUMNS] for group in index[_ROW_GROUPS])
+        return [[_chunk(column[_ABOUT_COLUMN]) for column in columns] for columns in groups]
+    except (LookupError, TypeError, AttributeError):
+        raise ValueError("its index is malformed") from None
+
+
+def _chunk(about: Structure) -> Chunk:
+    start = _count(about, _DATA_OFFSET)
+    if _DICTIONARY_OFFSET in about:
+        start = min(start, _count(about, _DICTIONARY_OFFSET) or start)
+    return Chunk(_count(about, _CELLS), start, _count(about, _CHUNK_SIZE))
+
+
+def unpacked_size(data: memoryview, chunk: Chunk) -> int:
     """Raises ValueError unless the pages fill the chunk exactly."""
-    start = min(chunk.data_page_offset, chunk.dictionary_page_offset or chunk.data_page_offset)
-    if start < 0 or chunk.total_compressed_size < 0:
-        raise ValueError("a column is outside the file")
-    pages, total = _Reader(data[start : start + chunk.total_compressed_size]), 0
-    while pages.position < chunk.total_compressed_size:
-        first, numbers = pages.position, pages.structure()
-        sizes = [numbers.get(field, -1) for field in (_UNPACKED_SIZE, _STORED_SIZE)]
-        if min(sizes) < 0:
-            raise ValueError("a page has no size")
-        total += max(sizes) + _HEADER_WEIGHT * (pages.position - first)
-        pages.position += sizes[1]
-    if pages.position != chunk.total_compressed_size:
+    pages, total = Reader(data[chunk.start : chunk.start + chunk.size]), 0
+    while pages.position < chunk.size:
+        first, page = pages.position, pages.structure()
+        unpacked, stored = _count(page, _UNPACKED_SIZE), _count(page, _STORED_SIZE)
+        total += max(unpacked, stored) + _HEADER_WEIGHT * (pages.position - first)
+        pages.position += stored
+    if pages.position != chunk.size:
         raise ValueError("a page goes on beyond its column")
     return total
 
 
-class _Reader:
-    def __init__(self, data: memoryview) -> None:
-        self._data, self.position = data, 0
-
-    def structure(self, depth: int = 0) -> dict[int, int]:
-        """Its own numbers, by field."""
-        numbers: dict[int, int] = {}
-        field = 0
-        while head := self._byte():
-            step, kind = divmod(head, 16)
-            # Writers give fields in order, each as a step from the last.
-            field += step
-            if not step or field > _LAST_FIELD:
-                raise ValueError("a page's header is malformed")
-            if kind in _NUMBERS:
-                numbers[field] = self._signed()
-            elif kind == _BYTES:
-                size = self._unsigned()
-                self.position += size
-            elif kind == _STRUCTURE and depth < _DEEPEST:
-                self.structure(depth + 1)
-            elif kind not in _FLAGS:
-                raise ValueError("a page's header is malformed")
-        return numbers
-
-    def _signed(self) -> int:
-        value = self._unsigned()
-        return value >> 1 ^ -(value & 1)
-
-    def _unsigned(self) -> int:
-        value = 0
-        for shift in range(0, _LONGEST_NUMBER, 7):
-            value |= ((byte := self._byte()) & 0x7F) << shift
-            if byte < 0x80:
-                return value
-        raise ValueError("a page's header is malformed")
-
-    def _byte(self) -> int:
-        if self.position >= len(self._data):
-            raise ValueError("a page's header is cut short")
-        self.position += 1
-        return self._data[self.position - 1]
+def _count(structure: Structure, field: int) -> int:
+    value = structure.get(field)
+    if not isinstance(value, int) or value < 0:
+        raise ValueError("a size or an offset is missing")
+    return value
