@@ -82,13 +82,14 @@ def main(names: tuple[str, ...], megabytes: float, runs: int) -> None:
                 words = [_PROGRAM, "export", "--to", to, "-o", f"{folder}/out"]
                 small, large = time_in_turn({p.name: [*words, str(p)] for p in paths}, 1).values()
                 writers.append([f"`{to}` from `{name}`", f"{small.seconds:.2f}", _cost(large)])
-    sizes = ["Small, s", f"{megabytes:g} MB: s, peak MB"]
+    sizes = ["Small, s", f"{megabytes:g} MB, s"]
     print_table(["`top`", *sizes, "Peer, s", "÷ peer", "At most", ""], readers)
     print_table(["`export`, reading included", *sizes], writers)
 
 
 def _cost(timing: Timing) -> str:
-    return f"{timing.seconds:.2f}, {timing.megabytes:,.0f}"
+    """Not its memory: a child's peak starts from that of this process, which made the input."""
+    return f"{timing.seconds:.2f}"
 
 
 def _against(timings: dict[str, Timing], most: float | None) -> list[str]:

@@ -48,8 +48,8 @@ def main(runs: int, quick: bool) -> None:
                     if each.role != "other":
                         click.echo(f"Timing {each.path.name}", err=True)
                         rows.append([each.path.name, *measure(browser, each, runs)])
-    titles = ["Overview, s", "Flame graph, s", "Filter, ms", "Zoom, ms", "Drag, ms", "Page, MB"]
-    print_table(["", *titles], rows)
+    titles = ["Overview, s", "Flame graph, s", "Filter, ms", "Zoom, ms", "Drag, ms"]
+    print_table(["", *titles, "Page's own MB", "Process, peak MB"], rows)
 
 
 def measure(browser, each: Input, runs: int) -> Iterator[str]:
@@ -74,7 +74,8 @@ def measure(browser, each: Input, runs: int) -> Iterator[str]:
                 if times
                 else ""
             )
-        yield f"{renderer_megabytes(browser):.0f}"
+        # The peak includes Chromium's own code, which its processes share.
+        yield from (f"{renderer_megabytes(browser, field):.0f}" for field in ("RssAnon", "VmHWM"))
     window.close()
 
 
@@ -111,13 +112,13 @@ def _base_36(number: int) -> str:
     return (_base_36(number // 36) if number >= 36 else "") + digit
 
 
-def renderer_megabytes(browser) -> float:
-    """The highest resident memory of a page's process, the browser's own code included."""
+def renderer_megabytes(browser, field: str) -> float:
+    """Of the largest of the processes that hold pages."""
     processes = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
     statuses = (
         Path(f"/proc/{p['id']}/status").read_text() for p in processes if p["type"] == "renderer"
     )
-    return max(int(status.partition("VmHWM:")[2].split()[0]) for status in statuses) * 1024 / 1e6
+    return max(int(status.partition(f"{field}:")[2].split()[0]) for status in statuses) * 1024 / 1e6
 
 
 if __name__ == "__main__":
