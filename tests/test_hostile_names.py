@@ -18,6 +18,7 @@ import proflens
 from proflens.formats.registry import FORMATS
 from support import containers, dart, heaps, truffle, zones
 from support.pprof import PprofWriter
+from support.profiles import exported, read
 
 MARKUP = "</script><x-evil onload=\"a('b')\">]]><!--"
 NAMES = [
@@ -142,11 +143,6 @@ class Page(HTMLParser):
         self.tags.append(tag)
 
 
-def exported(profile, to):
-    profile.export(output := io.BytesIO(), to)
-    return output.getvalue()
-
-
 def test_the_names_reach_the_reports(profile):
     assert sum("DROP TABLE" in row.name for row in profile.top().rows) == 1
 
@@ -217,7 +213,7 @@ def test_folded_stacks_keep_their_lines_and_frames(profile):
 def test_every_export_opens_again(profile):
     for each in FORMATS:
         with suppress(proflens.QueryError):  # It is for another kind, or for one thread.
-            again = proflens.open(io.BytesIO(exported(profile, each.name)), strict=True)
+            again = read(exported(profile, each.name), strict=True)
             assert again.format == each.name
 
 

@@ -51,6 +51,7 @@ def merge(files: tuple[str, ...], output: str, files_from: IO[bytes] | None, **g
       find nightly -name '*.ctf' | proflens merge --files-from - -o nightly.pb.gz
     """
     from proflens.formats.output import check_spares
+    from proflens.model.merged import SKIPPED
 
     filters = take_filters(given)
     if files_from and output != "-":
@@ -73,7 +74,7 @@ def merge(files: tuple[str, ...], output: str, files_from: IO[bytes] | None, **g
         tell("warning", f"{' '.join(result.data.merged.filters)} matches nothing in any input")
     for message in (
         *(details["skipped"] or ()),
-        *(problem.message for problem in result.problems if problem.code != "skipped-input"),
+        *(problem.message for problem in result.problems if problem.code != SKIPPED),
         *(details["partial_metrics"] or ()),
     ):
         tell("warning", message)

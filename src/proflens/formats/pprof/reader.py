@@ -59,7 +59,7 @@ def read_profile(data: memoryview, names: Names) -> ProfileData:
         sources=tuple(map(Source, processes.names)),
         metrics=metrics_of(file, types, *period),
         duration=max(file.number(Profile.DURATION), 0) or None,
-        clock_origin=max(file.number(Profile.TIME), 0) or None,
+        clock_origin=file.number(Profile.TIME) or None,
         details=details,
         problems=file.problems.summary(),
     )

@@ -111,7 +111,7 @@ def _heading(profile: ProfileData, strings: Strings) -> bytes:
     fields = [
         types(Profile.SAMPLE_TYPE, profile.metrics),
         number(Profile.DEFAULT_SAMPLE_TYPE, strings.index(profile.metrics[0].name)),
-        number(Profile.TIME, _clamped(profile.clock_origin or 0)),
+        number(Profile.TIME, profile.clock_origin or 0),
         number(Profile.DURATION, _clamped(profile.duration or 0)),
     ]
     if sampled := [metric for metric in profile.metrics if metric.noise == Noise.SAMPLED]:
